@@ -1,0 +1,32 @@
+"""Names and order of the 3D joints and the 2D keypoints."""
+
+SIDES = ("left", "right")
+
+JOINTS = (
+    "pelvis",
+    "neck",
+    "head",
+    *(f"{side}_{part}" for side in SIDES for part in ("shoulder", "elbow", "wrist")),
+    *(f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle")),
+)
+"""`pelvis` is midway between the hips, `neck` the base of the neck and `head` the base of the skull."""
+
+JOINT_PARENTS = (-1, 0, 1, 1, 3, 4, 1, 6, 7, 0, 9, 10, 0, 12, 13)
+BONES = tuple((parent, child) for child, parent in enumerate(JOINT_PARENTS) if parent >= 0)
+
+KEYPOINTS = (
+    "nose",
+    *(
+        f"{side}_{part}"
+        for part in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+        for side in SIDES
+    ),
+)
+"""COCO's 17, which every usual detector gives."""
+
+
+def mirrored(names: tuple[str, ...]) -> list[int]:
+    """For each name, the index of its twin on the other side; its own where it has none."""
+    other_side = dict(zip(SIDES, reversed(SIDES)))
+    twins = ("_".join(other_side.get(word, word) for word in name.split("_")) for name in names)
+    return [names.index(twin) if twin in names else index for index, twin in enumerate(twins)]

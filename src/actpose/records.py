@@ -1,0 +1,150 @@
+"""What passes between the stages. Metres and seconds; z is up and the floor is at z = 0."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from actpose.cameras.camera import Camera
+
+UNKNOWN = "unknown"
+"""The label of motion that is unlike every class of the model."""
+
+
+class Picture(Protocol):
+    """An image that is converted only when asked for, since most frames get no look."""
+
+    def rgb(self) -> np.ndarray:
+        """(height, width, 3) uint8."""
+
+    def luma(self) -> np.ndarray:
+        """(height, width) uint8 brightness, as cheaply as the source allows. It may be a strided view."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One person in one image. Rows follow `body.joints.KEYPOINTS`."""
+
+    keypoints: np.ndarray
+    """(17, 2) pixels; NaN where the detector gave none."""
+    confidence: np.ndarray
+    """(17,) from 0 to 1."""
+    depths: np.ndarray | None = None
+    """(17,) metres farther from the camera than the hips, from a detector that has a 3D head."""
+    person: int | None = None
+    """None where the sighting matches nobody who is tracked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What one camera delivered at one instant: a picture, or the sightings of the user's own detector."""
+
+    camera: Camera
+    stamp: float
+    picture: Picture | None = None
+    sightings: tuple[Sighting, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class FrameSet:
+    """The frames that the synchroniser found to belong together: at most one a camera."""
+
+    stamp: float
+    frames: tuple[Frame, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """What stage 1 kept of a frame."""
+
+    camera: Camera
+    sightings: tuple[Sighting, ...] = ()
+    missed: tuple[int, ...] = ()
+    """People who were looked for in this frame and not found."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Stage 1's output: a view for each frame of a set."""
+
+    stamp: float
+    views: tuple[View, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """One person at one instant. Rows follow `body.joints.JOINTS`, and every value is finite."""
+
+    person: int
+    positions: np.ndarray
+    """(15, 3)"""
+    velocities: np.ndarray
+    """(15, 3)"""
+    orientations: np.ndarray
+    """(15, 4) xyzw, world from the segment that starts at the joint; the neck's is the chest's.
+
+    All are the identity for somebody who stands upright, faces +x and lets the arms hang.
+    """
+    confidence: np.ndarray
+    """(15,) from 0 to 1."""
+    seen: np.ndarray
+    """(15,) bool; False for a joint that is inferred, because no camera has seen it lately."""
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """Stage 3's output: everybody who is tracked."""
+
+    stamp: float
+    skeletons: tuple[Skeleton, ...] = ()
+
+
+@dataclass(frozen=True)
+class Action:
+    """What one person is doing."""
+
+    person: int
+    label: str
+    confidence: float
+    scores: dict[str, float]
+    """Every class's belief; they sum to 1."""
+    start: float
+    """When the action began, which is before it was noticed."""
+
+
+@dataclass(frozen=True)
+class Actions:
+    """The output of stages 2 and 4."""
+
+    stamp: float
+    actions: tuple[Action, ...] = ()
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A row of `actions.csv`."""
+
+    person: int
+    start: float
+    end: float
+    action: str
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """One person's joints over time."""
+
+    times: np.ndarray
+    """(n,) rising."""
+    positions: np.ndarray
+    """(n, 15, 3) in the order of `body.joints.JOINTS`; NaN where a joint is not given."""
+    seen: np.ndarray | None = None
+    """(n, 15) bool, where the source tells seen joints from inferred ones."""
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """Joints and actions of some people: what `track` writes and `train` reads."""
+
+    motions: dict[int, Motion]
+    segments: list[Segment] = field(default_factory=list)

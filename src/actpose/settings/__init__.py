@@ -1,0 +1,104 @@
+"""Every setting, declared once. Flags, ROS parameters and the reference table all come from here."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import msgspec.inspect
+import yaml
+
+from actpose.errors import InputError
+from actpose.settings.actions import ActionSettings, TrainingSettings
+from actpose.settings.base import Group
+from actpose.settings.cameras import CameraSettings
+from actpose.settings.recording import RecordingSettings
+from actpose.settings.ros import RosSettings
+from actpose.settings.tracking import KeypointSettings, PoseSettings
+
+
+class Settings(Group, frozen=True):
+    recording: RecordingSettings = RecordingSettings()
+    cameras: CameraSettings = CameraSettings()
+    keypoints: KeypointSettings = KeypointSettings()
+    pose: PoseSettings = PoseSettings()
+    actions: ActionSettings = ActionSettings()
+    training: TrainingSettings = TrainingSettings()
+    ros: RosSettings = RosSettings()
+
+
+PRESETS: dict[str, dict[str, Any]] = {"default": {}, "fast": {}}
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """One setting, for those who list them."""
+
+    key: str
+    type: msgspec.inspect.Type
+    """With the range or the choices."""
+    default: Any
+    description: str
+
+
+def declarations() -> Iterator[Declaration]:
+    for group in msgspec.structs.fields(Settings):
+        for setting in msgspec.structs.fields(group.type):
+            described = msgspec.inspect.type_info(setting.type)
+            assert isinstance(described, msgspec.inspect.Metadata) and described.extra_json_schema
+            default = getattr(group.default, setting.name)
+            yield Declaration(
+                f"{group.name}.{setting.name}", described.type, default, described.extra_json_schema["description"]
+            )
+
+
+def load_settings(preset: str = "default", config: Path | None = None, changes: Mapping[str, Any] = {}) -> Settings:
+    """The preset, then the file, then `changes`, which maps keys such as `pose.prior` to values or their text."""
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset '{preset}': choose from {', '.join(PRESETS)}")
+    settings = _changed(Settings(), PRESETS[preset])
+    if config is not None:
+        try:
+            settings = _changed(settings, _read_config(config))
+        except InputError as error:
+            raise InputError(f"{config}: {error}") from error
+    return _changed(settings, changes)
+
+
+def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    declared = {declaration.key: declaration for declaration in declarations()} if changes else {}
+    tree = msgspec.to_builtins(settings)
+    for key, value in changes.items():
+        if key not in declared:
+            nearest = difflib.get_close_matches(key, declared, n=1, cutoff=0)[0]
+            raise InputError(f"there is no setting '{key}': did you mean '{nearest}'? `actpose settings` lists them")
+        group, name = key.split(".")
+        if isinstance(value, str) and isinstance(declared[key].default, tuple):
+            tree[group][name] = [item.strip() for item in value.split(",") if item.strip()]
+        else:
+            tree[group][name] = value
+        try:
+            settings = msgspec.convert(tree, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            choices = getattr(declared[key].type, "values", ())
+            cause = f"choose from {', '.join(choices)}" if choices else str(error).partition(" - at ")[0].lower()
+            raise InputError(f"{key} cannot be {value!r}: {cause}") from error
+    return settings
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    """Values stay text, so that each is read as its declared type: YAML alone would take camera `01` for 1."""
+    try:
+        if path.suffix.lower() == ".toml":
+            tree = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"))
+        else:
+            tree = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"cannot be read as settings: {' '.join(str(error).split())}") from error
+    if not isinstance(tree, dict):
+        raise InputError("settings are written as `group:` and, indented below it, `name: value`")
+    flat = {key: value for key, value in tree.items() if not isinstance(value, dict)}
+    groups = {key: value for key, value in tree.items() if isinstance(value, dict)}
+    return flat | {f"{group}.{name}": value for group, values in groups.items() for name, value in values.items()}

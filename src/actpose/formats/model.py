@@ -1,0 +1,60 @@
+"""The model file: named parts, each a set of plain arrays, in one NumPy archive without pickles."""
+
+import zipfile
+from collections import defaultdict
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+import numpy as np
+
+from actpose.errors import InputError
+
+FORMAT_VERSION = 1
+SHIPPED_MODEL = Path(__file__).parents[1] / "data" / "default.actpose"
+_VERSION_KEY = "actpose_model_format"
+
+Part = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    actions_2d: Part = field(default_factory=dict)
+    """Stage 2's recogniser."""
+    manifolds: Part = field(default_factory=dict)
+    """Stage 3's pose manifolds."""
+    actions_3d: Part = field(default_factory=dict)
+    """Stage 4's recogniser."""
+    examples: Part = field(default_factory=dict)
+    """The labelled motion that the model was trained on, so that classes can be added to it."""
+
+
+def load_model(path: Path | None = None) -> Model:
+    """The model at `path`, or the shipped one. Parts that this release does not know are passed over."""
+    path = path or SHIPPED_MODEL
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such model file: make one with `actpose train`")
+    parts: dict[str, Part] = defaultdict(dict)
+    try:
+        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+            version = int(archive[_VERSION_KEY])
+            if version > FORMAT_VERSION:
+                raise InputError(f"{path} has model format {version}, from a later release: upgrade actpose")
+            for key in archive.files:
+                part, _, name = key.partition("/")
+                parts[part][name] = archive[key]
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, MemoryError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged, or is no actpose model: copy it again, or run `actpose train`") from error
+    return Model(**{part.name: parts[part.name] for part in fields(Model)})
+
+
+def save_model(path: Path, model: Model) -> None:
+    """An earlier file stays whole until the new one is complete. Nothing is compressed, so that loading is quick."""
+    arrays = {f"{part}/{name}": array for part, named in vars(model).items() for name, array in named.items()}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            np.savez(file, **{_VERSION_KEY: np.array(FORMAT_VERSION)}, **arrays)  # type: ignore[arg-type]
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

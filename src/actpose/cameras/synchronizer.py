@@ -1,0 +1,186 @@
+"""Groups what several sources deliver by stamp, from files and live.
+
+Live, a source may die, lag, run at its own rate or have a wrong clock. So no single source says what time it is:
+the majority does, and nobody waits for a source that is out of step with it.
+"""
+
+import math
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
+
+from actpose.records import Frame, FrameSet
+from actpose.settings import Settings
+
+Item = TypeVar("Item")
+
+REWIND = 0.5
+"""Stamps that go back by more seconds than this start a new pass; anything less is only late."""
+SILENCE = 1.0
+"""A source that has sent nothing for so many seconds has no say in what time it is."""
+_SEEK = 3.0
+_USUAL_PERIOD = 1 / 30
+_FILE_WAIT = 0.1
+
+
+def jumped(previous: float, stamp: float) -> bool:
+    """Whether what was learned up to `previous` is of no use at `stamp`, because a recording looped or sought."""
+    return not -REWIND <= stamp - previous <= _SEEK
+
+
+@dataclass(slots=True)
+class Entry(Generic[Item]):
+    source: str
+    stamp: float
+    """Corrected by the source's offset."""
+    arrival: float
+    item: Item
+
+
+@dataclass(slots=True)
+class Group(Generic[Item]):
+    stamp: float
+    """That of the middle entry. It never goes back, except to start a new pass."""
+    entries: list[Entry[Item]]
+
+
+@dataclass
+class Source(Generic[Item]):
+    """What is known about one source."""
+
+    latest: float = math.nan
+    arrival: float = -math.inf
+    period: float = _USUAL_PERIOD
+    lead: float = 0.0
+    """Seconds by which its latest stamp was ahead of the majority's."""
+    dropped: int = 0
+    intervals: deque[float] = field(default_factory=lambda: deque(maxlen=5))
+    queue: deque[Entry[Item]] = field(default_factory=deque)
+    rewound: deque[Entry[Item]] = field(default_factory=lambda: deque(maxlen=8))
+    """Its latest entries, if they lie far back: the start of the next pass, should the others follow."""
+
+    def note(self, entry: Entry[Item]) -> None:
+        if entry.stamp > self.latest and self.arrival > -math.inf:
+            self.intervals.append(entry.stamp - self.latest)
+            self.period = sorted(self.intervals)[(len(self.intervals) - 1) // 2]
+        self.latest, self.arrival = entry.stamp, entry.arrival
+
+
+class Synchronizer(Generic[Item]):
+    """`add` items as they come, and `take` the groups that are complete or have waited long enough.
+
+    `now` is any steady clock. Sources that are not named beforehand join with their first item.
+    """
+
+    def __init__(
+        self, names: Iterable[str], max_wait: float, offsets: Mapping[str, float] = {}, keep_all: bool = False
+    ) -> None:
+        self.sources: dict[str, Source[Item]] = {name: Source() for name in names}
+        # A driver that stamps on delivery is late by its offset.
+        self.max_wait = max_wait + max([0, *offsets.values()]) - min([0, *offsets.values()])
+        self._offsets = offsets
+        self._keep_all = keep_all
+        self._released = -math.inf
+        self._finished: list[Group[Item]] = []
+
+    def add(self, name: str, stamp: float, item: Item, now: float) -> None:
+        self._add(Entry(name, stamp - self._offsets.get(name, 0.0), now, item))
+
+    def take(self, now: float = math.inf) -> list[Group[Item]]:
+        """The groups that are due, oldest first. Without `now`, all of them."""
+        groups, self._finished = self._finished, []
+        while (first := self._first()) is not None and self._is_due(first, now):
+            groups.append(self._release(first))
+        return groups
+
+    def _add(self, entry: Entry[Item]) -> None:
+        source = self.sources.get(entry.source) or self.sources.setdefault(entry.source, Source())
+        for other in self.sources.values():
+            if math.isnan(other.latest):  # Those that have yet to start get the benefit of the doubt for a moment.
+                other.latest = entry.stamp - other.period
+        source.note(entry)
+        if self._keep_all:
+            source.queue.append(entry)
+            return
+        source.lead = entry.stamp - self._present(entry.arrival)
+        if entry.stamp < self._released - REWIND:
+            source.rewound.append(entry)
+        else:
+            source.rewound.clear()
+        if source.lead > self.max_wait:
+            source.dropped += 1 + len(source.queue)
+            source.queue.clear()
+        elif entry.stamp > (source.queue[-1].stamp if source.queue else self._released):
+            source.queue.append(entry)
+        else:
+            source.dropped += 1
+            self._follow_rewind(entry.arrival)
+
+    def _voters(self, now: float) -> list[Source[Item]]:
+        return [source for source in self.sources.values() if now - source.arrival < SILENCE]
+
+    def _present(self, now: float) -> float:
+        """The stamp that most sources would deliver at `now`; of two halves, the fresher one's."""
+        skews = sorted(source.latest - source.arrival for source in self._voters(now))
+        return now + skews[len(skews) // 2] if skews else math.inf
+
+    def _follow_rewind(self, now: float) -> None:
+        """Start a new pass once most sources have gone back twice running: one late frame is not a rewind."""
+        voters = self._voters(now)
+        if 2 * sum(len(source.rewound) >= 2 for source in voters) <= len(voters):
+            return
+        self._finished = self.take()
+        self._released = -math.inf
+        self.sources = {name: Source(period=old.period, dropped=old.dropped) for name, old in self.sources.items()}
+        for entry in sorted((entry for source in voters for entry in source.rewound), key=lambda entry: entry.arrival):
+            self.sources[entry.source].dropped -= 1
+            self._add(entry)
+
+    def _first(self) -> float | None:
+        return min((source.queue[0].stamp for source in self.sources.values() if source.queue), default=None)
+
+    def _end(self) -> float:
+        """The stamp at which some source's next item would begin another group."""
+        return min(
+            source.queue[1].stamp if len(source.queue) > 1 else source.queue[0].stamp + source.period
+            for source in self.sources.values()
+            if source.queue
+        )
+
+    def _is_due(self, first: float, now: float) -> bool:
+        absent = [source for source in self.sources.values() if not source.queue]
+        if not absent:
+            return True
+        present = self._present(now)
+        if present - first > self.max_wait:
+            return True
+        reach = first + 0.75 * (self._end() - first)
+        expected = (present - self.max_wait <= source.latest + source.period <= reach for source in absent)
+        return not self._keep_all and not any(expected)
+
+    def _release(self, first: float) -> Group[Item]:
+        """Cameras that run freely are spread over the period, so the group ends at the widest gap between them."""
+        end = self._end()
+        heads = [source.queue[0] for source in self.sources.values() if source.queue]
+        stamps = sorted(head.stamp for head in heads if head.stamp <= max(end, first))
+        gaps = [later - earlier for earlier, later in zip(stamps, stamps[1:])]
+        gaps.append(2 * (end - stamps[-1]))  # Counted double, since a whole group is worth some spread.
+        last = gaps.index(max(gaps)) if max(gaps) > 0 else len(gaps) - 1
+        self._released = max(self._released, stamps[last // 2])
+        members = [self.sources[head.source].queue.popleft() for head in heads if head.stamp <= stamps[last]]
+        return Group(self._released, members)
+
+
+def frame_set(group: Group[Frame]) -> FrameSet:
+    frames = (e.item if e.item.stamp == e.stamp else replace(e.item, stamp=e.stamp) for e in group.entries)
+    return FrameSet(group.stamp, tuple(frames))
+
+
+def synchronize(frames: Iterable[Frame], names: Collection[str], settings: Settings) -> Iterator[FrameSet]:
+    """Group a recording's frames, which come in stamp order. Each frame is in one set, in the order of `names`."""
+    synchronizer: Synchronizer[Frame] = Synchronizer(names, _FILE_WAIT, settings.cameras.offset_of(names), True)
+    for frame in frames:
+        synchronizer.add(frame.camera.name, frame.stamp, frame, now=frame.stamp)
+        yield from map(frame_set, synchronizer.take(now=frame.stamp))
+    yield from map(frame_set, synchronizer.take())

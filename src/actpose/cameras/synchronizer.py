@@ -8,6 +8,7 @@ import math
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 from actpose.records import Frame, FrameSet
@@ -164,7 +165,7 @@ class Synchronizer(Generic[Item]):
         end = self._end()
         heads = [source.queue[0] for source in self.sources.values() if source.queue]
         stamps = sorted(head.stamp for head in heads if head.stamp <= max(end, first))
-        gaps = [later - earlier for earlier, later in zip(stamps, stamps[1:])]
+        gaps = [later - earlier for earlier, later in pairwise(stamps)]
         gaps.append(2 * (end - stamps[-1]))  # Counted double, since a whole group is worth some spread.
         last = gaps.index(max(gaps)) if max(gaps) > 0 else len(gaps) - 1
         self._released = max(self._released, stamps[last // 2])

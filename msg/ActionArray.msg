@@ -1,0 +1,4 @@
+# The header has the images' stamp.
+
+std_msgs/Header header
+Action[] actions

@@ -1,0 +1,117 @@
+"""A folder with a video, or a folder of frames, for each camera. Also a lone video."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from actpose.errors import InputError
+from actpose.formats.calibration import Calibration, find_calibration, load_calibration
+from actpose.formats.names import choose, listed, match_names
+from actpose.formats.reading import entries
+from actpose.formats.recording.base import Recording
+from actpose.formats.recording.rig import Feed, calibrated_feeds, recording_of
+from actpose.formats.recording.sequences import IMAGE_SUFFIXES, frame_files, image_file, open_sequences
+from actpose.formats.recording.streams import Stream
+from actpose.formats.recording.video import VIDEO_SUFFIXES, open_video
+from actpose.formats.takes import read_take
+from actpose.formats.trajectory import Trajectory, read_trajectory
+from actpose.records import Frame
+from actpose.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_NOT_CAMERAS = frozenset(("background", "calibration", "scene", "truth", "reference"))
+_CAMERA_FOLDERS = ("videos", "synchronized_videos", "hdVideos", "images", "pose")
+"""Where Pose2Sim, EasyMocap, FreeMoCap and Panoptic keep their cameras."""
+
+
+def open_folder(
+    folder: Path, settings: Settings, calibration_path: Path | None, cameras: list[str] | None
+) -> Recording:
+    found = find_cameras(folder)
+    chosen = {name: found[name] for name in choose(folder, cameras, list(found))}
+    calibration_path = calibration_path or find_calibration(folder, list(found))
+    calibration = load_calibration(calibration_path, settings) if calibration_path else None
+    if calibration and not cameras:
+        _mention_missing(folder, calibration, list(chosen))
+    streams = open_streams(chosen, settings.recording.fps or (calibration and calibration.fps) or None)
+    feeds = calibrated_feeds(streams, calibration, settings.recording, _trajectories(folder, list(found)))
+    return replace(
+        recording_of(feeds, calibration, settings.recording),
+        truth=lambda: read_take(folder / "truth") if (folder / "truth").is_dir() else None,
+        backgrounds=lambda: _backgrounds(folder / "background", feeds),
+    )
+
+
+def open_lone_video(
+    path: Path, settings: Settings, calibration_path: Path | None, cameras: list[str] | None
+) -> Recording:
+    """`--cameras` tells which of the calibration's cameras filmed it, where the file's name does not."""
+    if cameras and len(cameras) > 1:
+        raise InputError(f"{path} is one camera's video: for several cameras, give the folder that holds them")
+    calibration = load_calibration(calibration_path, settings) if calibration_path else None
+    feeds = calibrated_feeds({cameras[0] if cameras else path.stem: open_video(path)}, calibration, settings.recording)
+    return recording_of(feeds, calibration, settings.recording)
+
+
+def find_cameras(folder: Path) -> dict[str, Path]:
+    """Each camera's video or folder of frames, by the camera's name."""
+    for place in (folder, *(folder / name for name in _CAMERA_FOLDERS)):
+        if found := _cameras_in(place):
+            return found
+    if frame_files(folder):
+        return {_camera_name(folder.resolve()): folder}
+    raise InputError(f"{folder} holds no video, no folder of images or OpenPose files and no bag: name a recording")
+
+
+def _cameras_in(folder: Path) -> dict[str, Path]:
+    """Of a camera's video, images and keypoints, the first that exists is taken."""
+    inside = [path for path in entries(folder) if path.name.lower() not in _NOT_CAMERAS]
+    videos = [path for path in inside if path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()]
+    sequences = [path for path in inside if path.is_dir() and frame_files(path)]
+    found: dict[str, Path] = {}
+    for path in videos + sorted(sequences, key=lambda path: path.name.lower().endswith("json")):
+        earlier = found.setdefault(_camera_name(path), path)
+        if earlier != path and path in videos:
+            raise InputError(f"{earlier} and {path.name} are videos of the same camera: move one away")
+    return found
+
+
+def _camera_name(path: Path) -> str:
+    return re.sub(r"(?i)[_-]json$", "", path.name) if path.is_dir() else path.stem
+
+
+def open_streams(paths: dict[str, Path], rate: float | None) -> dict[str, Stream]:
+    folders = [path for path in paths.values() if path.is_dir()]
+    sequences = dict(zip(folders, open_sequences(folders, rate)))
+    return {name: sequences.get(path) or open_video(path) for name, path in paths.items()}
+
+
+def _mention_missing(folder: Path, calibration: Calibration, found: list[str]) -> None:
+    filmed = calibration.match(found).values()
+    if missing := [camera.name for camera in calibration.cameras if camera not in filmed]:
+        logger.info("%s has no video of %s from %s: going on without", folder, listed(missing), calibration.path.name)
+
+
+def _trajectories(folder: Path, names: list[str]) -> dict[str, Trajectory]:
+    files = {name: folder / f"{name}_poses.txt" for name in names}
+    if (only := folder / "camera_poses.txt").exists() and only not in files.values():
+        if len(names) > 1:
+            raise InputError(
+                f"{only} does not tell which camera moves: name it after that one, as {names[0]}_poses.txt"
+            )
+        files[names[0]] = only
+    return {name: read_trajectory(path) for name, path in files.items() if path.exists()}
+
+
+def _backgrounds(folder: Path, feeds: list[Feed]) -> Iterator[Frame]:
+    found = {path.stem: path for path in entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES} | _cameras_in(folder)
+    names = match_names([feed.camera.name for feed in feeds], list(found))
+    for feed in feeds:
+        if path := found.get(names.get(feed.camera.name, "")):
+            if path.suffix.lower() in IMAGE_SUFFIXES:
+                yield Frame(feed.camera, 0.0, image_file(path))
+            else:
+                yield from Feed(feed.camera, open_streams({"": path}, rate=1.0)[""]).frames()

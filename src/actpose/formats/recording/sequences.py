@@ -1,0 +1,67 @@
+"""Folders with a file for each frame: images, or the keypoints of the user's own detector."""
+
+import functools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from actpose.errors import InputError
+from actpose.formats.openpose import read_sightings
+from actpose.formats.pictures import EncodedPicture
+from actpose.formats.reading import entries, words
+from actpose.formats.recording.streams import Content, Stream
+
+IMAGE_SUFFIXES = frozenset((".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"))
+_NANOSECONDS_SINCE_1970 = range(10**17, 10**19)
+_LONGEST_MEAN_STEP = 100
+
+
+def frame_files(folder: Path) -> list[Path]:
+    """The numbered images in a folder, or else its numbered JSON files."""
+    numbered = [path for path in entries(folder) if any(letter.isdigit() for letter in path.stem)]
+    images = [path for path in numbered if path.suffix.lower() in IMAGE_SUFFIXES]
+    return images or [path for path in numbered if path.suffix.lower() == ".json"]
+
+
+def frame_numbers(files: list[Path]) -> list[int]:
+    """The last number in each name; where those do not count frames, the place in the list."""
+    numbers = [[word for word in words(path.stem) if isinstance(word, int)][-1:] or [0] for path in files]
+    last = [number for (number,) in numbers]
+    rising = all(earlier < later for earlier, later in zip(last, last[1:]))
+    counts = last[-1] - last[0] < _LONGEST_MEAN_STEP * len(last) or last[0] in _NANOSECONDS_SINCE_1970
+    return last if rising and counts else list(range(len(files)))
+
+
+def open_sequences(folders: list[Path], rate: float | None) -> list[Stream]:
+    """Equal numbers are the same instant in all folders, so a missing file shifts nothing."""
+    files = [frame_files(folder) for folder in folders]
+    numbers = [frame_numbers(own) for own in files]
+    overlap = max(own[0] for own in numbers) <= min(own[-1] for own in numbers) if folders else False
+    streams = []
+    for folder, own_files, own_numbers in zip(folders, files, numbers):
+        first = min(own[0] for own in numbers) if overlap else own_numbers[0]
+        per_second = 1e9 if first in _NANOSECONDS_SINCE_1970 else rate
+        if not per_second:
+            raise InputError(
+                f"{folder} does not tell its frame rate: add `--set recording.fps=30`, or `fps = 30` under [metadata] "
+                "in calibration.toml"
+            )
+        streams.append(_sequence(folder, own_files, [(number - first) / per_second for number in own_numbers]))
+    return streams
+
+
+def _sequence(folder: Path, files: list[Path], times: list[float]) -> Stream:
+    pictures = files[0].suffix.lower() != ".json"
+    load: Callable[[Path], Content] = image_file if pictures else read_sightings
+    size = image_file(files[0]).luma().shape[::-1] if pictures else None
+    duration = times[-1] + (times[-1] - times[0]) / max(len(times) - 1, 1)
+    return Stream(folder, size, duration, functools.partial(_read, files, times, load))
+
+
+def image_file(path: Path) -> EncodedPicture:
+    return EncodedPicture(path.read_bytes, str(path))
+
+
+def _read(
+    files: list[Path], times: list[float], load: Callable[[Path], Content], start: float
+) -> Iterator[tuple[float, Content]]:
+    return ((time, load(path)) for time, path in zip(times, files) if time >= start)

@@ -1,0 +1,137 @@
+"""Video files, through PyAV: `cv2.VideoCapture` aborts on some ordinary files, and always converts colours."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+
+from actpose.formats.reading import blaming
+from actpose.formats.recording.streams import Stream
+
+VIDEO_SUFFIXES = frozenset(
+    (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv")
+    + (".3gp", ".mxf", ".y4m", ".h264", ".h265", ".mjpeg", ".mjpg")
+)
+_LUMA_FIRST = frozenset(
+    ("gray", "nv12", "nv21", "yuv411p", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p")
+)
+_USUAL_RATE = 30
+_MISSING_SECONDS = 0.25
+
+
+class VideoPicture:
+    __slots__ = ("_frame", "_rgb", "_turns")
+
+    def __init__(self, frame: av.VideoFrame, turns: int) -> None:
+        self._frame = frame
+        self._turns = turns
+        self._rgb: np.ndarray | None = None
+
+    def rgb(self) -> np.ndarray:
+        if self._rgb is None:
+            self._rgb = self._frame.to_ndarray(format="rgb24", threads=1)
+            if self._turns:
+                self._rgb = cv2.rotate(self._rgb, 3 - self._turns)  # OpenCV's codes count clockwise, from 0.
+        return self._rgb
+
+    def luma(self) -> np.ndarray:
+        frame = self._frame
+        if frame.format.name not in _LUMA_FIRST:
+            return cv2.cvtColor(self.rgb(), cv2.COLOR_RGB2GRAY)
+        plane = frame.planes[0]
+        pixels = np.frombuffer(plane, np.uint8).reshape(frame.height, -1)[:, : frame.width]
+        return np.rot90(pixels, self._turns) if self._turns else pixels
+
+
+def open_video(path: Path, rate: float | None = None) -> Stream:
+    """With `rate`, frames are counted and the file's own times are ignored."""
+    with _opened(path) as container:
+        duration = _declared_duration(container)
+        first = next(container.decode(video=0), None)
+        if first is None:
+            raise ValueError("no frame can be decoded")
+        if rate and duration:
+            duration *= _rate(container) / rate
+    turns = round(first.rotation / 90) % 4
+    stored = Stream(path, (first.width, first.height), duration, functools.partial(_read, path, 0, rate))
+    turned = replace(stored, read=functools.partial(_read, path, turns, rate))
+    return replace(turned, size=(first.height, first.width), untagged=stored) if turns % 2 else turned
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
+    remedy = "the video is damaged or cut off: copy it again, or leave its camera out with --cameras"
+    # A playlist that poses as a video must not make FFmpeg reach for the network.
+    options = {"protocol_whitelist": "file"}
+    with (
+        blaming(path, remedy, av.FFmpegError),
+        av.open(str(path.absolute()), options=options, metadata_errors="replace") as container,
+    ):
+        if not container.streams.video or container.streams.video[0].codec_context is None:
+            raise ValueError("there is no video track that FFmpeg can decode")
+        container.streams.video[0].thread_count = 1  # More threads cost more CPU time in all.
+        yield container
+
+
+def _read(path: Path, turns: int, rate: float | None, start: float) -> Iterator[tuple[float, VideoPicture]]:
+    with _opened(path) as container:
+        size = None
+        for index, (time, frame) in enumerate(_timed_frames(container, 0.0 if rate else start)):
+            size = size or (frame.width, frame.height)
+            if (frame.width, frame.height) != size:
+                raise ValueError(f"the picture changes its size at {time:.2f} s")
+            yield index / rate if rate else time, VideoPicture(frame, turns)
+
+
+def _timed_frames(container: InputContainer, start: float) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Times are the file's own, so a varying frame rate is honoured. Where they are missing or go back, we count on."""
+    stream = container.streams.video[0]
+    interval = 1 / _rate(container)
+    frames = container.decode(stream)
+    frame = next(frames)
+    yield 0.0, frame
+    origin = frame.time or 0.0
+    duration = _declared_duration(container)
+    # AVI stores no presentation times. With B-frames FFmpeg's are out of order, but its decoding times are right.
+    by_decoding_time = container.format.name == "avi"
+    if by_decoding_time:
+        origin = _decoding_time(frame) or 0.0
+    elif stream.time_base and frame.pts is not None and duration and 0 < start < duration and stream.frames:
+        container.seek(frame.pts + int(start / stream.time_base), stream=stream)
+        frames = container.decode(stream)
+    time = 0.0
+    for frame in frames:
+        own = _decoding_time(frame) if by_decoding_time else frame.time
+        if own == origin:
+            continue
+        time = own - origin if own is not None and own - origin > time else time + interval
+        yield time, frame
+    last_interval = max(interval, float(frame.duration * (frame.time_base or 0)))
+    if duration and time + 2 * last_interval + _MISSING_SECONDS < duration:
+        raise ValueError(
+            f"it ends after {time:.2f} s of {duration:.2f} s (`--set recording.end={time:.2f}` stops there)"
+        )
+
+
+def _decoding_time(frame: av.VideoFrame) -> float | None:
+    return None if frame.dts is None or frame.time_base is None else float(frame.dts * frame.time_base)
+
+
+def _rate(container: InputContainer) -> float:
+    stream = container.streams.video[0]
+    return float(stream.average_rate or stream.guessed_rate or _USUAL_RATE)
+
+
+def _declared_duration(container: InputContainer) -> float | None:
+    stream = container.streams.video[0]
+    if container.format.name == "avi":  # FFmpeg shortens the duration of a cut-off AVI, but not the count.
+        return float(stream.frames * (stream.time_base or 0)) or None
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    return container.duration / av.time_base if container.duration and len(container.streams) == 1 else None

@@ -1,0 +1,72 @@
+"""A pose that changes over time."""
+
+import bisect
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+
+from actpose.errors import InputError
+from actpose.formats.reading import blaming, read_text
+from actpose.formats.space import rigid, rotation_of
+from actpose.formats.tables import number
+
+HOLD = 0.25
+"""Seconds for which the first and the last pose still count, since poses and pictures rarely start and end together."""
+
+
+class Trajectory:
+    def __init__(self) -> None:
+        self.times: list[float] = []
+        self._poses: list[np.ndarray] = []
+
+    def add(self, time: float, pose: np.ndarray) -> None:
+        """`pose` is x, y, z and a quaternion xyzw. Times may come in any order."""
+        length = math.hypot(*pose[3:])
+        if not (math.isfinite(time) and np.isfinite(pose).all() and abs(length - 1) < 0.05):
+            raise ValueError("a pose needs finite numbers and a quaternion of length 1")
+        index = bisect.bisect(self.times, time)
+        self.times.insert(index, time)
+        self._poses.insert(index, np.concatenate([pose[:3], pose[3:] / length]))
+
+    def forget_before(self, time: float) -> None:
+        count = max(bisect.bisect(self.times, time) - 1, 0)
+        del self.times[:count], self._poses[:count]
+
+    def at(self, time: float) -> np.ndarray | None:
+        """(4, 4), interpolated as tf2 does; None further than `HOLD` outside the known times."""
+        if not self.times or not self.times[0] - HOLD <= time <= self.times[-1] + HOLD:
+            return None
+        after = bisect.bisect(self.times, time)
+        if after in (0, len(self.times)):
+            pose = self._poses[max(after - 1, 0)]
+            return rigid(rotation_of(pose[3:]), pose[:3])
+        share = (time - self.times[after - 1]) / (self.times[after] - self.times[after - 1])
+        first, second = self._poses[after - 1 : after + 1]
+        return rigid(rotation_of(_slerp(first[3:], second[3:], share)), first[:3] + share * (second[:3] - first[:3]))
+
+
+def _slerp(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+    cosine = float(first @ second)
+    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
+    return math.sin((1 - share) * angle) * first + math.copysign(math.sin(share * angle), cosine) * second
+
+
+def read_trajectory(path: Path) -> Trajectory:
+    """A TUM trajectory: `time tx ty tz qx qy qz qw` on each line."""
+    trajectory = Trajectory()
+    for line_number, line in enumerate(read_text(path).splitlines(), start=1):
+        cells = re.findall(r'[^\s;"]+', line.partition("#")[0])
+        if len(cells) != 8 or any(cell.endswith(",") for cell in cells):
+            cells = re.findall(r'[^\s;",]+', line.partition("#")[0])
+        is_title = not trajectory.times and re.search(r"[a-df-z]{2}", line.lower())
+        if cells and not is_title:
+            with blaming(f"{path}, line {line_number}", "write each line as `time tx ty tz qx qy qz qw`"):
+                if len(cells) != 8:
+                    raise ValueError(f"there are {len(cells)} values, not 8")
+                time, *pose = (number(cell) for cell in cells)
+                trajectory.add(time, np.array(pose))
+    if not trajectory.times:
+        raise InputError(f"{path} holds no pose: write each line as `time tx ty tz qx qy qz qw`")
+    return trajectory

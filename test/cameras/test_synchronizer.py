@@ -146,3 +146,9 @@ def test_one_late_frame_is_not_a_rewind(names):
 def test_a_seek_forwards_goes_on_at_once():
     released, _ = live(streams(NAMES, range(50)) + streams(NAMES, range(500, 550), start=-18))
     assert [group for _, _, group in released[-49:]] == [dict.fromkeys(NAMES, n) for n in range(501, 550)]
+
+
+@pytest.mark.parametrize("speed", [0.02, 0.1, 3])
+def test_a_bag_may_play_at_any_speed(speed):
+    events = [(stamp / speed + now - stamp, name, stamp, n) for now, name, stamp, n in streams(NAMES, range(20))]
+    assert [group for _, _, group in live(events)[0]] == [dict.fromkeys(NAMES, n) for n in range(20)]

@@ -91,8 +91,8 @@ class Synchronizer(Generic[Item]):
     def take(self, now: float = math.inf) -> list[Group[Item]]:
         """The groups that are due, oldest first. Without `now`, all of them."""
         groups, self._finished = self._finished, []
-        while (first := self._first()) is not None and self._is_due(first, now):
-            groups.append(self._release(first))
+        while (heads := self._heads()) and self._is_due(heads, now):
+            groups.append(self._release(heads))
         return groups
 
     def _add(self, entry: Entry[Item]) -> None:
@@ -124,7 +124,7 @@ class Synchronizer(Generic[Item]):
     def _present(self, now: float) -> float:
         """The stamp that most sources would deliver at `now`; of two halves, the fresher one's."""
         skews = sorted(source.latest - source.arrival for source in self._voters(now))
-        return now + skews[len(skews) // 2] if skews else math.inf
+        return now + skews[len(skews) // 2]
 
     def _follow_rewind(self, now: float) -> None:
         """Start a new pass once most sources have gone back twice running: one late frame is not a rewind."""
@@ -138,8 +138,8 @@ class Synchronizer(Generic[Item]):
             self.sources[entry.source].dropped -= 1
             self._add(entry)
 
-    def _first(self) -> float | None:
-        return min((source.queue[0].stamp for source in self.sources.values() if source.queue), default=None)
+    def _heads(self) -> list[Entry[Item]]:
+        return [source.queue[0] for source in self.sources.values() if source.queue]
 
     def _end(self) -> float:
         """The stamp at which some source's next item would begin another group."""
@@ -149,25 +149,25 @@ class Synchronizer(Generic[Item]):
             if source.queue
         )
 
-    def _is_due(self, first: float, now: float) -> bool:
-        absent = [source for source in self.sources.values() if not source.queue]
-        if not absent:
+    def _is_due(self, heads: list[Entry[Item]], now: float) -> bool:
+        first = min(heads, key=lambda head: head.stamp)
+        if len(heads) == len(self.sources) or now - first.arrival > self.max_wait:
             return True
-        present = self._present(now)
-        if present - first > self.max_wait:
-            return True
-        reach = first + 0.75 * (self._end() - first)
-        expected = (present - self.max_wait <= source.latest + source.period <= reach for source in absent)
-        return not self._keep_all and not any(expected)
+        if self._keep_all:
+            return False
+        earliest = max(source.queue[-1].stamp for source in self.sources.values() if source.queue) - self.max_wait
+        latest = first.stamp + 0.75 * (self._end() - first.stamp)
+        absent = (source for source in self.sources.values() if not source.queue)
+        return not any(earliest <= source.latest + source.period <= latest for source in absent)
 
-    def _release(self, first: float) -> Group[Item]:
+    def _release(self, heads: list[Entry[Item]]) -> Group[Item]:
         """Cameras that run freely are spread over the period, so the group ends at the widest gap between them."""
-        end = self._end()
-        heads = [source.queue[0] for source in self.sources.values() if source.queue]
-        stamps = sorted(head.stamp for head in heads if head.stamp <= max(end, first))
+        stamps = sorted(head.stamp for head in heads)
+        end = max(self._end(), stamps[0])
+        stamps = [stamp for stamp in stamps if stamp <= end]
         gaps = [later - earlier for earlier, later in pairwise(stamps)]
         gaps.append(2 * (end - stamps[-1]))  # Counted double, since a whole group is worth some spread.
-        last = gaps.index(max(gaps)) if max(gaps) > 0 else len(gaps) - 1
+        last = gaps.index(max(gaps))
         self._released = max(self._released, stamps[last // 2])
         members = [self.sources[head.source].queue.popleft() for head in heads if head.stamp <= stamps[last]]
         return Group(self._released, members)

@@ -1,0 +1,99 @@
+"""Skeletons, action labels and cameras as markers for RViz."""
+
+import colorsys
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from actpose.body.joints import BONES, JOINTS
+from actpose.cameras.camera import Camera
+from actpose.formats.messages import Build, geometry
+from actpose.records import Actions, People
+
+_MARKER = "visualization_msgs/msg/Marker"
+_LINE_LIST, _TEXT = 5, 9
+_DELETE = 2
+_LIFETIME_SECONDS = 1
+"""So that a node that dies leaves nothing behind."""
+_INFERRED_ALPHA = 0.3
+_WHITE = (1.0, 1.0, 1.0)
+_CAMERA_DEPTH = 0.25
+_CAMERA_EDGES = [0, 1, 0, 2, 0, 3, 0, 4, 1, 2, 2, 3, 3, 4, 4, 1]
+
+
+class Markers:
+    """Makes the markers of one publisher, and deletes those that it no longer shows."""
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+        self._shown: set[tuple[str, int]] = set()
+
+    def message(self, header: Any, markers: list[Any]) -> Any:
+        """A MarkerArray that leaves only `markers` on show."""
+        shown = {(marker.ns, marker.id) for marker in markers}
+        gone = [self._build(_MARKER, header=header, ns=ns, id=id_, action=_DELETE) for ns, id_ in self._shown - shown]
+        self._shown = shown
+        return self._build("visualization_msgs/msg/MarkerArray", markers=markers + gone)
+
+    def skeletons(self, header: Any, people: People) -> list[Any]:
+        """A colour for each person; bones fade towards inferred joints."""
+        ends = np.ravel(BONES)
+        markers = []
+        for skeleton in people.skeletons:
+            rgb = colorsys.hsv_to_rgb((0.55 + 0.382 * skeleton.person) % 1, 0.7, 1.0)
+            shades = self._colour(rgb, _INFERRED_ALPHA), self._colour(rgb)
+            colors = [shades[seen] for seen in skeleton.seen[ends].tolist()]
+            markers.append(self._lines(header, "skeletons", skeleton.person, skeleton.positions[ends], 0.03, colors))
+        return markers
+
+    def labels(self, header: Any, people: People, actions: Actions) -> list[Any]:
+        heads = {skeleton.person: skeleton.positions[JOINTS.index("head")] for skeleton in people.skeletons}
+        return [
+            self._text(header, "actions", action.person, heads[action.person] + (0, 0, 0.35), 0.15, action.label)
+            for action in actions.actions
+            if action.person in heads
+        ]
+
+    def cameras(self, header: Any, cameras: Iterable[Camera]) -> list[Any]:
+        markers = []
+        for number, camera in enumerate(cameras):
+            x, y = np.array(camera.lens.size) / 2 / camera.lens.focal
+            pyramid = _CAMERA_DEPTH * np.array([(0, 0, 0), (-x, -y, 1), (x, -y, 1), (x, y, 1), (-x, y, 1)])
+            points = pyramid[_CAMERA_EDGES] @ camera.rotation.T + camera.centre
+            markers.append(self._lines(header, "cameras", number, points, 0.01, []))
+            markers.append(
+                self._text(header, "camera_names", number, camera.centre + np.array([0, 0, 0.2]), 0.1, camera.name)
+            )
+        return markers
+
+    def _lines(self, header: Any, ns: str, number: int, ends: np.ndarray, width: float, colors: list[Any]) -> Any:
+        points = [geometry(self._build, "Point", point) for point in ends.tolist()]
+        return self._marker(
+            header, ns, number, np.zeros(3), [width, 0.0, 0.0], type=_LINE_LIST, points=points, colors=colors
+        )
+
+    def _text(self, header: Any, ns: str, number: int, place: np.ndarray, height: float, text: str) -> Any:
+        return self._marker(header, ns, number, place, [0.0, 0.0, height], type=_TEXT, text=text)
+
+    def _marker(self, header: Any, ns: str, number: int, place: np.ndarray, scale: list[float], **fields: Any) -> Any:
+        build = self._build
+        pose = build(
+            "geometry_msgs/msg/Pose",
+            position=geometry(build, "Point", place.tolist()),
+            orientation=geometry(build, "Quaternion", [0.0, 0.0, 0.0, 1.0]),
+        )
+        return build(
+            _MARKER,
+            header=header,
+            ns=ns,
+            id=int(number),
+            pose=pose,
+            scale=geometry(build, "Vector3", scale),
+            color=self._colour(_WHITE),
+            lifetime=build("builtin_interfaces/msg/Duration", sec=_LIFETIME_SECONDS),
+            **fields,
+        )
+
+    def _colour(self, rgb: tuple[float, float, float], alpha: float = 1.0) -> Any:
+        return self._build("std_msgs/msg/ColorRGBA", **dict(zip("rgb", rgb)), a=alpha)

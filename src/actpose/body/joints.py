@@ -1,5 +1,7 @@
 """Names and order of the 3D joints and the 2D keypoints."""
 
+import numpy as np
+
 SIDES = ("left", "right")
 
 JOINTS = (
@@ -30,3 +32,14 @@ def mirrored(names: tuple[str, ...]) -> list[int]:
     other_side = dict(zip(SIDES, reversed(SIDES)))
     twins = ("_".join(other_side.get(word, word) for word in name.split("_")) for name in names)
     return [names.index(twin) if twin in names else index for index, twin in enumerate(twins)]
+
+
+_BETWEEN = {"pelvis": "hip", "neck": "shoulder", "head": "ear"}
+_KEYPOINT_PAIRS = [
+    [KEYPOINTS.index(f"{side}_{_BETWEEN[name]}" if name in _BETWEEN else name) for side in SIDES] for name in JOINTS
+]
+
+
+def joints_from_keypoints(values: np.ndarray) -> np.ndarray:
+    """(15, ...) from (17, ...). A joint that is no keypoint gets the mean of the two beside it."""
+    return values[_KEYPOINT_PAIRS].mean(axis=1)

@@ -1,0 +1,202 @@
+"""Forward kinematics and its Jacobian."""
+
+import math
+
+import numpy as np
+
+from actpose.body.skeleton import (
+    HIGH,
+    JOINT_LINKS,
+    LINK_COUNT,
+    LOW,
+    OFFSETS,
+    PARAMETER_COUNT,
+    PARENTS,
+    RESTS,
+    SLIDE_DIRECTIONS,
+    SLIDES,
+    TURNS,
+)
+from actpose.compiled import kernel
+
+_LIMIT_STIFFNESS = 1 / 0.03**2
+
+Triple = tuple[float, float, float]
+
+
+def joint_positions(body: np.ndarray) -> np.ndarray:
+    """(15, 3) in the order of `JOINTS`, for one vector of parameters."""
+    return link_frames(body)[0][JOINT_LINKS]
+
+
+def joint_orientations(body: np.ndarray) -> np.ndarray:
+    """(15, 4) xyzw, as `records.Skeleton` defines them."""
+    return _quaternions(link_frames(body)[1][JOINT_LINKS])
+
+
+@kernel
+def link_frames(body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every link's position (links, 3) and rotation (links, 3, 3) in the world."""
+    positions, rotations = np.empty((LINK_COUNT, 3)), np.empty((LINK_COUNT, 3, 3))
+    place_links(body, positions, rotations)
+    return positions, rotations
+
+
+@kernel
+def place_links(body: np.ndarray, positions: np.ndarray, rotations: np.ndarray) -> None:
+    """`link_frames` into given arrays, for the particle loop."""
+    for link in range(LINK_COUNT):
+        x, y, z = OFFSETS[link, 0], OFFSETS[link, 1], OFFSETS[link, 2]
+        for slot in range(3):
+            if SLIDES[link, slot] >= 0:
+                length = body[SLIDES[link, slot]]
+                x += length * SLIDE_DIRECTIONS[link, slot, 0]
+                y += length * SLIDE_DIRECTIONS[link, slot, 1]
+                z += length * SLIDE_DIRECTIONS[link, slot, 2]
+        turn = _swing_and_twist(_angle(body, link, 0), _angle(body, link, 1), _angle(body, link, 2))
+        parent = PARENTS[link]
+        for row in range(3):
+            a, b, c = _parent_row(rotations, link, row)
+            positions[link, row] = a * x + b * y + c * z + (positions[parent, row] if parent >= 0 else 0.0)
+            a, b, c = _at_rest(a, b, c, link)
+            for column in range(3):
+                rotations[link, row, column] = a * turn[column] + b * turn[3 + column] + c * turn[6 + column]
+
+
+@kernel
+def link_jacobians(body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every link's position (links, 3), and its derivative by the parameters (links, 3, parameters)."""
+    positions, rotations = link_frames(body)
+    jacobians = np.zeros((LINK_COUNT, 3, PARAMETER_COUNT))
+    axes = _turning_axes(body, rotations)
+    for link in range(LINK_COUNT):
+        mover = link
+        while mover >= 0:
+            for row in range(3):
+                second, third = (row + 1) % 3, (row + 2) % 3
+                lever_second = positions[link, second] - positions[mover, second]
+                lever_third = positions[link, third] - positions[mover, third]
+                a, b, c = _parent_row(rotations, mover, row)
+                for slot in range(3):
+                    if TURNS[mover, slot] >= 0:
+                        swept = axes[mover, slot, second] * lever_third - axes[mover, slot, third] * lever_second
+                        jacobians[link, row, TURNS[mover, slot]] = swept
+                    if SLIDES[mover, slot] >= 0:
+                        along = SLIDE_DIRECTIONS[mover, slot]
+                        jacobians[link, row, SLIDES[mover, slot]] += a * along[0] + b * along[1] + c * along[2]
+            mover = PARENTS[mover]
+    return positions, jacobians
+
+
+@kernel
+def limit_energy(body: np.ndarray) -> float:
+    """Joint limits, as stiff springs."""
+    energy = 0.0
+    for index in range(PARAMETER_COUNT):
+        energy += 0.5 * _LIMIT_STIFFNESS * _excess(body, index) ** 2
+    return energy
+
+
+@kernel
+def add_limit_derivatives(body: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> None:
+    for index in range(PARAMETER_COUNT):
+        excess = _excess(body, index)
+        if excess != 0:
+            gradient[index] += _LIMIT_STIFFNESS * excess
+            hessian[index, index] += _LIMIT_STIFFNESS
+
+
+@kernel
+def _excess(body: np.ndarray, index: int) -> float:
+    return body[index] - min(max(body[index], LOW[index]), HIGH[index])
+
+
+@kernel
+def _angle(body: np.ndarray, link: int, axis: int) -> float:
+    return body[TURNS[link, axis]] if TURNS[link, axis] >= 0 else 0.0
+
+
+@kernel
+def _parent_row(rotations: np.ndarray, link: int, row: int) -> Triple:
+    parent = PARENTS[link]
+    if parent < 0:
+        return 1.0 * (row == 0), 1.0 * (row == 1), 1.0 * (row == 2)
+    return rotations[parent, row, 0], rotations[parent, row, 1], rotations[parent, row, 2]
+
+
+@kernel
+def _at_rest(a: float, b: float, c: float, link: int) -> Triple:
+    """A row vector times the link's rest rotation."""
+    return (
+        a * RESTS[link, 0, 0] + b * RESTS[link, 1, 0] + c * RESTS[link, 2, 0],
+        a * RESTS[link, 0, 1] + b * RESTS[link, 1, 1] + c * RESTS[link, 2, 1],
+        a * RESTS[link, 0, 2] + b * RESTS[link, 1, 2] + c * RESTS[link, 2, 2],
+    )
+
+
+@kernel
+def _rodrigues_terms(x: float, y: float) -> Triple:
+    """sin(t)/t, (1 - cos(t))/t^2 and (t - sin(t))/t^3, for the swing's angle t."""
+    squared = x * x + y * y
+    if squared < 1e-8:
+        return 1.0, 0.5, 1 / 6
+    angle = math.sqrt(squared)
+    first = math.sin(angle) / angle
+    return first, (1 - math.cos(angle)) / squared, (1 - first) / squared
+
+
+@kernel
+def _swing_and_twist(x: float, y: float, twist: float) -> tuple[float, ...]:
+    """exp([x, y, 0]) exp([0, 0, twist]), row by row."""
+    first, second, _ = _rodrigues_terms(x, y)
+    cos, sin = (math.cos(twist), math.sin(twist)) if twist != 0 else (1.0, 0.0)
+    xx, xy, yy = 1 - second * y * y, second * x * y, 1 - second * x * x
+    xz, yz = first * y, -first * x
+    return (
+        xx * cos + xy * sin, xy * cos - xx * sin, xz,
+        xy * cos + yy * sin, yy * cos - xy * sin, yz,
+        -xz * cos - yz * sin, xz * sin - yz * cos, xx + yy - 1,
+    )  # fmt: skip
+
+
+@kernel
+def _turning_axes(body: np.ndarray, rotations: np.ndarray) -> np.ndarray:
+    """(links, 3, 3): the angular velocity in the world that each of a link's three angles causes."""
+    axes = np.empty((LINK_COUNT, 3, 3))
+    for link in range(LINK_COUNT):
+        x, y = _angle(body, link, 0), _angle(body, link, 1)
+        _, second, third = _rodrigues_terms(x, y)
+        for row in range(3):
+            a, b, c = _parent_row(rotations, link, row)
+            a, b, c = _at_rest(a, b, c, link)
+            # The first two columns of the left Jacobian of exp([x, y, 0]).
+            axes[link, 0, row] = a * (1 - third * y * y) + b * third * x * y - c * second * y
+            axes[link, 1, row] = a * third * x * y + b * (1 - third * x * x) + c * second * x
+            axes[link, 2, row] = rotations[link, row, 2]
+    return axes
+
+
+@kernel
+def _quaternions(rotations: np.ndarray) -> np.ndarray:
+    """Shepperd's method, which starts from the largest component. SciPy's takes longer to import than we run."""
+    quaternions = np.empty((len(rotations), 4))
+    for matrix, quaternion in zip(rotations, quaternions):
+        trace = matrix[0, 0] + matrix[1, 1] + matrix[2, 2]
+        i = 0
+        for axis in range(1, 3):
+            if matrix[axis, axis] > matrix[i, i]:
+                i = axis
+        if trace > matrix[i, i]:
+            quaternion[3] = 1 + trace
+            for axis in range(3):
+                quaternion[axis] = matrix[axis - 1, (axis + 1) % 3] - matrix[(axis + 1) % 3, axis - 1]
+        else:
+            j, k = (i + 1) % 3, (i + 2) % 3
+            quaternion[i] = 1 - trace + 2 * matrix[i, i]
+            quaternion[j] = matrix[j, i] + matrix[i, j]
+            quaternion[k] = matrix[k, i] + matrix[i, k]
+            quaternion[3] = matrix[k, j] - matrix[j, k]
+        length = math.sqrt(quaternion[0] ** 2 + quaternion[1] ** 2 + quaternion[2] ** 2 + quaternion[3] ** 2)
+        for component in range(4):
+            quaternion[component] /= length
+    return quaternions

@@ -1,0 +1,42 @@
+"""The square of an image that a network is shown."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+_SIDE_PER_REACH = 2.5
+"""The landmark network expects the hips in the middle, and the farthest point 0.4 of the side away."""
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    centre: np.ndarray
+    """Image pixels."""
+    up: np.ndarray
+    """From the centre to the middle of the top edge."""
+
+    @classmethod
+    def around(cls, hips: np.ndarray, crown: np.ndarray) -> "Crop":
+        """From the two points by which both networks describe a person: `crown` is above the hips, at full reach."""
+        return cls(hips, (crown - hips) * _SIDE_PER_REACH / 2)
+
+    @property
+    def side(self) -> float:
+        return 2 * float(np.hypot(*self.up))
+
+    def turn(self) -> np.ndarray:
+        """(2, 2): an offset in the crop, in units of its side, to one in the image."""
+        x, y = 2 * self.up
+        return np.array([[-y, -x], [x, -y]])
+
+    def to_image(self, points: np.ndarray) -> np.ndarray:
+        """Pixels of points (n, 2) that run from 0 to 1 over the crop."""
+        return (points - 0.5) @ self.turn().T + self.centre
+
+    def cut(self, rgb: np.ndarray, side: int, rows: slice, columns: slice, border: int) -> np.ndarray:
+        """These rows and columns of the crop, were it `side` pixels wide."""
+        corner = self.to_image((np.array([columns.start, rows.start]) + 0.5) / side)
+        size = columns.stop - columns.start, rows.stop - rows.start
+        matrix = np.column_stack([self.turn() / side, corner])
+        return cv2.warpAffine(rgb, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)

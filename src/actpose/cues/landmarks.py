@@ -1,0 +1,86 @@
+"""BlazePose's landmark network: one look at one person."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from actpose.compiled import kernel
+from actpose.cues import weights
+from actpose.cues.crop import Crop
+from actpose.cues.runtime import Network, Recipe
+from actpose.records import Sighting
+
+_SIDE = 256
+_CELL = 4
+"""Crop pixels in a cell of the heat maps."""
+_COCO = np.array([0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28])
+_HIPS_AND_CROWN = [33, 34]
+
+WHOLE = Recipe("landmarks1", weights.LANDMARKS, _SIDE, 0.0, cv2.BORDER_REPLICATE, (337, 342, 298, 339), (213, 272))
+NARROW = replace(WHOLE, name="narrow1", window=(slice(32, 256), slice(32, 224), 300))
+"""Leaves out what a well-placed crop shows of the background. A third cheaper, with heat maps that are as good."""
+
+_LEAST_PRESENCE = 0.5
+_LEAST_CONFIDENCE = 0.45
+_SURE_KEYPOINTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    sighting: Sighting
+    crop: Crop
+    """Where the network would rather have looked."""
+
+
+class Landmarks:
+    def __init__(self, recipe: Recipe, own_weights: str) -> None:
+        self._network = Network(recipe, own_weights)
+        rows, columns = recipe.part
+        self._corner = np.array([columns.start, rows.start])
+
+    def look(self, rgb: np.ndarray, crop: Crop) -> Look | None:
+        """None if nobody is in the crop."""
+        landmarks, presence, heat, solid = self._network.run(rgb, crop)
+        landmarks = landmarks.reshape(-1, 5).astype(float)
+        cells, peaks = _climb(heat, _COCO, (landmarks[_COCO, :2] - self._corner) / _CELL)
+        keypoints = crop.to_image((cells * _CELL + self._corner) / _SIDE)
+        # The height of the peak tells the error far better than the network's own visibility does.
+        visible = 0.5 + 0.5 * np.tanh(landmarks[_COCO, 3] / 2)
+        inside = ((keypoints >= 0) & (keypoints < rgb.shape[1::-1])).all(axis=1)
+        confidence = peaks * (0.7 + 0.3 * visible) * inside
+        if presence[0] < _LEAST_PRESENCE or np.count_nonzero(confidence > _LEAST_CONFIDENCE) < _SURE_KEYPOINTS:
+            return None
+        depths = solid.reshape(-1, 3)[_COCO, 2].astype(float)
+        better = Crop.around(*crop.to_image(landmarks[_HIPS_AND_CROWN, :2] / _SIDE))
+        return Look(Sighting(keypoints, confidence, depths), better)
+
+    def settle(self, rgb: np.ndarray, crop: Crop) -> Look | None:
+        """A look from a rough crop: the first pass only centres the second."""
+        first = self.look(rgb, crop)
+        return first and self.look(rgb, first.crop)
+
+
+@kernel
+def _climb(heat: np.ndarray, channels: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mean shift from each start to the nearest peak of its heat map, in cells; and the height of that peak."""
+    reach, width = 6, 2.5
+    found, peaks = starts.copy(), np.zeros(len(channels))
+    for index, channel in enumerate(channels):
+        x, y = starts[index, 0], starts[index, 1]
+        for _ in range(3):
+            total = sum_x = sum_y = peak = 0.0
+            for row in range(max(0, round(y) - reach), min(heat.shape[0], round(y) + reach + 1)):
+                for column in range(max(0, round(x) - reach), min(heat.shape[1], round(x) + reach + 1)):
+                    if heat[row, column, channel] > -5:
+                        height = 1 / (1 + math.exp(-heat[row, column, channel]))
+                        nearness = math.exp(-((column - x) ** 2 + (row - y) ** 2) / (2 * width**2))
+                        weight = height**3 * nearness
+                        total, sum_x, sum_y = total + weight, sum_x + weight * column, sum_y + weight * row
+                        peak = max(peak, height * nearness)
+            if total > 0:
+                x, y = sum_x / total, sum_y / total
+            peaks[index] = peak
+        found[index, 0], found[index, 1] = x, y
+    return found, peaks

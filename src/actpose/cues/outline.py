@@ -1,0 +1,145 @@
+"""How the tracked people should appear in a view: where to crop, who hides whom, and whose a sighting is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from actpose.body.joints import BONES, JOINTS, KEYPOINTS, mirrored
+from actpose.cameras.camera import Camera
+from actpose.compiled import kernel
+from actpose.cues.crop import Crop
+from actpose.records import Sighting
+
+_PELVIS, _NECK, _HEAD = (JOINTS.index(name) for name in ("pelvis", "neck", "head"))
+_LIMB_KEYPOINTS = np.array([index for index, name in enumerate(KEYPOINTS) if name in JOINTS])
+_LIMB_JOINTS = np.array([JOINTS.index(KEYPOINTS[index]) for index in _LIMB_KEYPOINTS])
+_EITHER_SIDE = np.array([_LIMB_JOINTS, np.array(mirrored(JOINTS))[_LIMB_JOINTS]])
+_JOINT_OF_KEYPOINT = np.array([JOINTS.index(name) if name in JOINTS else _HEAD for name in KEYPOINTS])
+_BONES = np.array(BONES)
+_BONE_RADII = np.array([0.18 if child == _NECK else 0.13 if child == _HEAD else 0.08 for _, child in BONES])
+
+_FLESH = np.array([0.2 if name == "head" else 0.15 if name.endswith("wrist") else 0.11 for name in JOINTS])
+"""Metres by which the body reaches beyond each joint."""
+_LEAST_REACH = 0.65
+_NARROW_STRETCH = 1.1
+"""The narrow network sees less above and beside the hips than below them."""
+_FARTHEST_MATCH = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """One person in one view."""
+
+    person: int
+    pixels: np.ndarray
+    """(15, 2) of the joints; NaN where the lens cannot see them."""
+    upward: np.ndarray
+    """In pixels, what a step up from the pelvis looks like."""
+    direction: np.ndarray
+    """From the camera to the pelvis, in the world; of length 1."""
+    scale: float
+    """Pixels a metre."""
+    inside: np.ndarray
+    hidden: np.ndarray
+    """(15,) bool: behind somebody else."""
+
+    @property
+    def clear_share(self) -> float:
+        return np.count_nonzero(self.inside & ~self.hidden) / len(JOINTS)
+
+    @property
+    def hidden_keypoints(self) -> np.ndarray:
+        return self.hidden[_JOINT_OF_KEYPOINT]
+
+    def crop(self) -> Crop:
+        # A trunk that points at the camera has no direction of its own.
+        up = self.pixels[_NECK] - self.pixels[_PELVIS] + self.upward
+        up /= np.hypot(*up) or 1.0
+        return Crop.around(self.pixels[_PELVIS], self.pixels[_PELVIS] + up * _reach(self.pixels, up, self.scale))
+
+    def box(self, margin: float) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest pixel, `margin` metres out from the joints."""
+        return np.nanmin(self.pixels, axis=0) - margin * self.scale, np.nanmax(
+            self.pixels, axis=0
+        ) + margin * self.scale
+
+    def holds(self, crop: Crop) -> bool:
+        """Whether a crop from the detector shows this person."""
+        own = self.crop()
+        apart = np.hypot(*(crop.centre - own.centre)) + np.hypot(*(crop.up - own.up)) / 4
+        return bool(apart < 0.15 * own.side)
+
+
+def outlines(camera: Camera, joints: dict[int, np.ndarray]) -> list[Outline]:
+    """For each person with joints (15, 3) whose trunk is in front of the camera, the nearest first."""
+    found: list[Outline] = []
+    distances = {person: float(np.linalg.norm(own[_PELVIS] - camera.centre)) for person, own in joints.items()}
+    for person in sorted(joints, key=distances.__getitem__):
+        points = camera.project(np.vstack([joints[person], joints[person][_PELVIS] + (0, 0, 0.1)]))
+        pixels, upward = points[:-1], points[-1] - points[_PELVIS]
+        if np.isfinite(upward + pixels[_NECK]).all():
+            hidden = np.zeros(len(JOINTS), bool)
+            for nearer in found:
+                _mark_covered(pixels, nearer.pixels, nearer.scale, hidden)
+            direction = (joints[person][_PELVIS] - camera.centre) / distances[person]
+            scale = camera.lens.focal / distances[person]
+            found.append(Outline(person, pixels, upward, direction, scale, camera.lens.contains(pixels), hidden))
+    return found
+
+
+def match(sightings: Sequence[Sighting], people: Sequence[Outline]) -> dict[int, Outline]:
+    """Whom each sighting shows, by its index. The closest pairs go first, and nobody is seen twice."""
+    pairs = [
+        (_mismatch(sighting.keypoints, sighting.confidence, outline.pixels) / outline.scale, index, rank)
+        for index, sighting in enumerate(sightings)
+        for rank, outline in enumerate(people)
+    ]
+    matched: dict[int, Outline] = {}
+    for _, index, rank in sorted(pair for pair in pairs if pair[0] < _FARTHEST_MATCH):
+        if index not in matched and people[rank] not in matched.values():
+            matched[index] = people[rank]
+    return matched
+
+
+def is_near(sighting: Sighting, outline: Outline, metres: float) -> bool:
+    return _mismatch(sighting.keypoints, sighting.confidence, outline.pixels) < metres * outline.scale
+
+
+@kernel
+def _mismatch(keypoints: np.ndarray, confidence: np.ndarray, pixels: np.ndarray) -> float:
+    """Mean pixels from each keypoint to its joint or that joint's twin; NaN if they have none in common."""
+    total = weight = 0.0
+    for column, keypoint in enumerate(_LIMB_KEYPOINTS):
+        nearest = np.inf
+        for joint in _EITHER_SIDE[:, column]:
+            apart = np.hypot(keypoints[keypoint, 0] - pixels[joint, 0], keypoints[keypoint, 1] - pixels[joint, 1])
+            if apart < nearest:
+                nearest = apart
+        if nearest < np.inf:
+            total += confidence[keypoint] ** 2 * nearest
+            weight += confidence[keypoint] ** 2
+    return total / weight
+
+
+@kernel
+def _reach(pixels: np.ndarray, up: np.ndarray, scale: float) -> float:
+    reach = _LEAST_REACH * scale
+    for joint in range(len(pixels)):
+        x, y = pixels[joint, 0] - pixels[_PELVIS, 0], pixels[joint, 1] - pixels[_PELVIS, 1]
+        if np.isfinite(x):
+            flesh, outside = _FLESH[joint] * scale, max(x * up[0] + y * up[1], abs(x * up[1] - y * up[0]))
+            reach = max(reach, np.hypot(x, y) + flesh, _NARROW_STRETCH * (outside + flesh))
+    return reach
+
+
+@kernel
+def _mark_covered(pixels: np.ndarray, cover: np.ndarray, scale: float, covered: np.ndarray) -> None:
+    for bone in range(len(_BONES)):
+        start, end = cover[_BONES[bone, 0]], cover[_BONES[bone, 1]]
+        dx, dy = end[0] - start[0], end[1] - start[1]
+        for joint in range(len(pixels)):
+            x, y = pixels[joint, 0] - start[0], pixels[joint, 1] - start[1]
+            along = min(max((x * dx + y * dy) / (dx * dx + dy * dy + 1e-9), 0.0), 1.0)
+            if np.hypot(x - along * dx, y - along * dy) < _BONE_RADII[bone] * scale:
+                covered[joint] = True

@@ -1,0 +1,124 @@
+"""Finding people who are not tracked yet, at a bounded cost."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from actpose.body.joints import joints_from_keypoints
+from actpose.body.rough import rough_keypoints
+from actpose.cameras.camera import Camera
+from actpose.cues import tiles
+from actpose.cues.crop import Crop
+from actpose.cues.detector import Detector
+from actpose.cues.landmarks import WHOLE, Landmarks
+from actpose.cues.outline import Outline, is_near, outlines
+from actpose.records import Picture, Sighting
+from actpose.settings.tracking import KeypointSettings
+
+_WATCH_INTERVAL = 0.1
+_SWEEP_SHARE = 0.2
+"""Of the search rate, what goes to places where nothing moves."""
+_SAME_PERSON = 0.2
+_MOST_WITNESSES = 3
+
+
+@dataclass(eq=False)
+class Scene:
+    """One picture, and who is known to be in it."""
+
+    camera: Camera
+    picture: Picture
+    tracked: list[Outline]
+    strangers: list[Sighting] = field(default_factory=list)
+    stranger_outlines: list[Outline] = field(default_factory=list)
+
+    @property
+    def known(self) -> list[Outline]:
+        return self.tracked + self.stranger_outlines
+
+
+class Search:
+    def __init__(self, settings: KeypointSettings) -> None:
+        self._rate = settings.search_rate
+        self._detector = Detector(settings.weights)
+        self.landmarks = Landmarks(WHOLE, settings.weights)
+        self.reset()
+
+    def reset(self) -> None:
+        self._tiles: dict[str, tiles.Tiles] = defaultdict(tiles.Tiles)
+        self._searched: dict[str, float] = {}
+        self._stamp = self._watched = self._swept = -np.inf
+        self._credit = 0.0
+        self._turn = 0
+
+    def run(self, scenes: Sequence[Scene], stamp: float) -> None:
+        """Add to the scenes' strangers."""
+        # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
+        self._credit = min(self._credit + self._rate * (stamp - self._stamp), 2 * self._rate)
+        self._stamp = stamp
+        for scene, tile in self._places(scenes, stamp):
+            self._searched[scene.camera.name] = stamp
+            self._credit -= 1
+            for crop in self._detector.find(scene.picture.rgb(), tile):
+                if (joints := self._meet(scene, crop)) is not None:
+                    self._ask_other_views([other for other in scenes if other is not scene], joints)
+
+    def in_picture(self, camera: Camera, picture: Picture) -> list[Sighting]:
+        """Everybody in one picture, whatever it costs. Of the camera's pose, only which way is up matters."""
+        scene = Scene(camera, picture, [])
+        for tile in [tiles.whole(camera), *tiles.parts(camera)]:
+            for crop in self._detector.find(picture.rgb(), tile):
+                self._meet(scene, crop)
+        return scene.strangers
+
+    def _places(self, scenes: Sequence[Scene], stamp: float) -> Iterator[tuple[Scene, Crop]]:
+        if fresh := [scene for scene in scenes if scene.camera.name not in self._searched]:
+            yield from ((scene, tiles.whole(scene.camera)) for scene in fresh)
+            closer = ((scene, tile) for scene in fresh for tile in tiles.parts(scene.camera)[:6])
+            yield from (place for place in closer if not place[0].known and self._credit > 0)
+        if stamp - self._watched < _WATCH_INTERVAL:
+            return
+        self._watched = stamp
+        longest_ago = sorted(scenes, key=lambda scene: self._searched[scene.camera.name])
+        stirring = [
+            (scene, moving)
+            for scene in longest_ago
+            if (moving := self._tiles[scene.camera.name].moving(scene.camera, scene.picture.luma(), scene.tracked))
+        ]
+        if self._credit <= 0 or not scenes:
+            return
+        self._turn += 1
+        if (stamp - self._swept) * self._rate * _SWEEP_SHARE >= 1:
+            self._swept = stamp
+            scene = longest_ago[0]
+            yield scene, self._tiles[scene.camera.name].next_in_sweep(scene.camera)
+        if stirring:
+            scene, moving = stirring[0]
+            yield scene, moving[self._turn % min(len(moving), 2)]
+
+    def _meet(self, scene: Scene, crop: Crop) -> np.ndarray | None:
+        """Look closely. If that shows somebody new, note the sighting and return roughly where their joints are."""
+        if any(outline.holds(crop) for outline in scene.known):
+            return None
+        look = self.landmarks.settle(scene.picture.rgb(), crop)
+        self._credit -= 2 if look else 1
+        if look is None or any(is_near(look.sighting, outline, _SAME_PERSON) for outline in scene.known):
+            return None
+        camera, sighting = scene.camera, look.sighting
+        rays = camera.rays(sighting.keypoints)
+        joints = joints_from_keypoints(rough_keypoints(camera.centre, rays, sighting.confidence, sighting.depths))
+        scene.strangers.append(sighting)
+        scene.stranger_outlines += outlines(camera, {-1: joints})
+        return joints
+
+    def _ask_other_views(self, scenes: Sequence[Scene], joints: np.ndarray) -> None:
+        views = [(scene, outline) for scene in scenes for outline in outlines(scene.camera, {-1: joints})]
+        views.sort(key=lambda view: -view[1].clear_share * view[1].scale)
+        witnesses = 0
+        for scene, outline in views:
+            if outline.clear_share > 0.3 and witnesses < _MOST_WITNESSES:
+                # The distance from the first camera is a guess, so the crop leaves room for error.
+                crop = outline.crop()
+                witnesses += self._meet(scene, Crop(crop.centre, 1.2 * crop.up)) is not None

@@ -1,0 +1,36 @@
+"""The four stages in order."""
+
+from dataclasses import dataclass
+
+from actpose.actions.stages import Actions2D, Actions3D
+from actpose.cues.keypoints import KeypointCue
+from actpose.formats.model import Model
+from actpose.pose.estimator import PoseEstimator
+from actpose.records import Actions, FrameSet, Observations, People
+from actpose.settings import Settings
+
+
+@dataclass(frozen=True)
+class Step:
+    """What each stage made of one set of frames."""
+
+    observations: Observations
+    actions_2d: Actions
+    people: People
+    actions: Actions
+
+
+class Pipeline:
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self.cue = KeypointCue(settings)
+        self.actions_2d = Actions2D(model, settings)
+        self.estimator = PoseEstimator(model, settings)
+        self.actions_3d = Actions3D(model, settings)
+        self._people, self._actions = People(0.0), Actions(0.0)
+
+    def step(self, frames: FrameSet) -> Step:
+        observations = self.cue.observe(frames, self._people)
+        actions_2d = self.actions_2d.step(observations)
+        self._people = self.estimator.step(observations, beliefs=(actions_2d, self._actions))
+        self._actions = self.actions_3d.step(self._people)
+        return Step(observations, actions_2d, self._people, self._actions)

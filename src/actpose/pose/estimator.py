@@ -1,0 +1,119 @@
+"""Stage 3. It owns the people: who they are, when they come and go, and how each is posed."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from actpose.cameras.camera import Camera
+from actpose.formats.model import Model
+from actpose.pose.health import ViewHealth, reweigh
+from actpose.pose.manifolds import from_arrays
+from actpose.pose.newcomers import Newcomer, Newcomers
+from actpose.pose.person import Person
+from actpose.pose.rays import Rays
+from actpose.pose.swarm import Swarm
+from actpose.records import Actions, Observations, People
+from actpose.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_BRIDGED_SECONDS = 0.6
+"""For so long an unseen person is still reported, as predicted."""
+_REMEMBERED_SECONDS = 3.0
+"""For so long they get their id back, if they turn up within walking distance."""
+_WALKING_SPEED = 1.0
+_SAME_PLACE = 0.25
+_CAMERA_SILENCE = 1.0
+_OPEN_MIND = 0.1
+"""The share of the action prior that is uniform, since a manifold with no particles can never win."""
+
+
+class PoseEstimator:
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self._settings = settings.pose
+        uses_manifolds = self._settings.prior != "none" and model.manifolds
+        self._actions, self._manifolds = from_arrays(model.manifolds) if uses_manifolds else ([], None)
+        self._next_number = 0
+        self._has_warned = False
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget everybody. Their ids are not used again."""
+        self.view_health: dict[str, ViewHealth] = defaultdict(ViewHealth)
+        self._people: list[Person] = []
+        self._lost: list[Person] = []
+        self._newcomers = Newcomers()
+        self._cameras: dict[str, tuple[Camera, float]] = {}
+
+    def step(self, observations: Observations, beliefs: Sequence[Actions] = ()) -> People:
+        """`beliefs` are the latest outputs of stages 2 and 4. Stamps may repeat, but never go back."""
+        stamp = observations.stamp
+        self._cameras |= {view.camera.name: (view.camera, stamp) for view in observations.views}
+        rays: dict[int | None, list[Rays]] = defaultdict(list)
+        for view in observations.views:
+            for sighting in view.sightings:
+                rays[sighting.person].append(Rays.of(sighting, view.camera, stamp))
+
+        self._retire(stamp)
+        for person in self._people:
+            person.step(rays[person.number], stamp, self._action_prior(person, beliefs), self.view_health)
+        cameras = [camera for camera, heard in self._cameras.values() if stamp - heard < _CAMERA_SILENCE]
+        for newcomer in self._newcomers.admit(rays[None], cameras, stamp):
+            self._welcome(newcomer, stamp)
+        self._drop_doubles()
+        self._keep_nearest(cameras)
+        reweigh(self.view_health)
+        return People(stamp, tuple(person.skeleton() for person in self._people))
+
+    def _action_prior(self, person: Person, beliefs: Sequence[Actions]) -> np.ndarray:
+        """Eq. 29 or 30, for each manifold."""
+        prior = np.full(len(self._actions), _OPEN_MIND / max(len(self._actions), 1))
+        if self._settings.prior == "action":
+            for action in (action for belief in beliefs for action in belief.actions if action.person == person.number):
+                prior += [action.scores.get(name, 0.0) for name in self._actions]
+        return prior
+
+    def _retire(self, stamp: float) -> None:
+        self._lost += [person for person in self._people if stamp - person.seen_at > _BRIDGED_SECONDS]
+        self._people = [person for person in self._people if person not in self._lost]
+        self._lost = [person for person in self._lost if stamp - person.seen_at < _REMEMBERED_SECONDS]
+
+    def _welcome(self, newcomer: Newcomer, stamp: float) -> None:
+        def distance(person: Person) -> float:
+            return float(np.linalg.norm(person.joints[0] - newcomer.body[:3]))
+
+        unseen = [person for person in self._people + self._lost if stamp - person.seen_at > _BRIDGED_SECONDS / 4]
+        within_reach = [one for one in unseen if distance(one) < 0.6 + _WALKING_SPEED * (stamp - one.seen_at)]
+        if person := min(within_reach, key=distance, default=None):
+            (self._lost if person in self._lost else self._people).remove(person)
+            person.restart(newcomer.body)
+            person.stamp = person.seen_at = stamp
+        elif any(distance(person) < 1.5 * _SAME_PLACE for person in self._people):
+            return
+        else:
+            swarm = Swarm(self._manifolds, self._settings, seed=self._next_number)
+            person = Person(self._next_number, newcomer.body, stamp, swarm)
+            self._next_number += 1
+        person.step(newcomer.views, stamp, self._action_prior(person, ()), self.view_health)
+        self._people = sorted([*self._people, person], key=lambda one: one.number)
+
+    def _drop_doubles(self) -> None:
+        """Two tracks on one body: the younger goes."""
+        kept: list[Person] = []
+        for person in self._people:
+            if all(np.linalg.norm(person.joints[:3] - other.joints[:3], axis=1).max() > _SAME_PLACE for other in kept):
+                kept.append(person)
+        self._people = kept
+
+    def _keep_nearest(self, cameras: Sequence[Camera]) -> None:
+        most = self._settings.most_people
+        if len(self._people) <= most:
+            return
+        if not self._has_warned:
+            logger.warning(f"More than {most} people are in view: keeping the nearest. pose.most_people sets the limit")
+            self._has_warned = True
+        centres = np.array([camera.centre for camera in cameras])
+        nearest = sorted(self._people, key=lambda one: np.linalg.norm(centres - one.joints[0], axis=1).min())[:most]
+        self._people = [person for person in self._people if person in nearest]

@@ -1,0 +1,138 @@
+"""Which of the sightings that match nobody are new people."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from actpose.body.joints import KEYPOINTS
+from actpose.body.skeleton import SIZES, USUAL
+from actpose.cameras.camera import Camera
+from actpose.pose.rays import SURE, Rays
+from actpose.pose.start import TRUNK, body_from_keypoints, keypoints_in_room, midway
+
+_KEPT_SECONDS = 0.3
+_SAME_PERSON = 0.12
+"""Metres by which the rays of two views may miss each other."""
+_STROLL = 0.5
+_LEAST_KEYPOINTS = 7
+_STATURES = (0.45, 1.35)
+_ANKLES = [KEYPOINTS.index(name) for name in ("left_ankle", "right_ankle")]
+_OFF_FLOOR = 0.5
+_MOVED = 0.08
+_DOUBT_SECONDS = 10.0
+_MOST_SIGHTINGS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Newcomer:
+    views: list[Rays]
+    points: np.ndarray
+    """(17, 3); NaN where unseen."""
+    body: np.ndarray
+
+
+class Newcomers:
+    """Several views that agree make a person. What could be a picture of one must move first."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Rays] = []
+        self._doubted: list[Newcomer] = []
+
+    def admit(self, strangers: Sequence[Rays], cameras: Collection[Camera], stamp: float) -> list[Newcomer]:
+        fresh = [one for one in strangers if _is_enough(one)][:_MOST_SIGHTINGS]
+        if not fresh:
+            return []
+        replaced = {one.camera.name for one in fresh}
+        earlier = [
+            one for one in self._waiting if one.camera.name not in replaced and stamp - one.stamp < _KEPT_SECONDS
+        ]
+        self._doubted = [one for one in self._doubted if stamp - one.views[0].stamp < _DOUBT_SECONDS]
+        self._waiting, admitted = [], []
+        for views in _groups(fresh + earlier):
+            newcomer = _newcomer(views) if any(view in fresh for view in views) else None
+            if newcomer and self._is_real(newcomer, cameras):
+                admitted.append(newcomer)
+            else:
+                self._waiting += views
+        return admitted
+
+    def _is_real(self, newcomer: Newcomer, cameras: Collection[Camera]) -> bool:
+        trunk = newcomer.points[TRUNK]
+        seeing = {view.camera.name for view in newcomer.views}
+        blind = sum(
+            camera.lens.contains(camera.project(trunk)).all() for camera in cameras if camera.name not in seeing
+        )
+        if len(seeing) == 1 and blind >= 2:
+            return False
+        floating = (newcomer.points[_ANKLES, 2] > _OFF_FLOOR).all()
+        if not floating and (len(seeing) > 1 or not blind):
+            return True
+        for doubted in self._doubted:
+            if np.linalg.norm(doubted.points[TRUNK] - trunk, axis=1).mean() < 1.0:
+                if _has_moved(doubted, newcomer):
+                    self._doubted.remove(doubted)
+                    return True
+                return False
+        self._doubted.append(newcomer)
+        return False
+
+
+def _is_enough(view: Rays) -> bool:
+    return np.count_nonzero(view.confidence > SURE) >= _LEAST_KEYPOINTS and np.isfinite(view.directions[TRUNK]).all()
+
+
+def _newcomer(views: list[Rays]) -> Newcomer | None:
+    """None for a shape of a size that nobody has."""
+    views = sorted(views, key=lambda view: -view.precisions.sum())
+    points = keypoints_in_room(views)
+    if not np.isfinite(points[TRUNK]).all():
+        return None
+    body = body_from_keypoints(points)
+    return (
+        Newcomer(views, points, body) if _STATURES[0] < body[SIZES].sum() / USUAL[SIZES].sum() < _STATURES[1] else None
+    )
+
+
+def _has_moved(before: Newcomer, now: Newcomer) -> bool:
+    view = now.views[0]
+    apart = np.linalg.norm(view.offsets(before.points), axis=1)[view.confidence > SURE]
+    return np.count_nonzero(apart > _MOVED) >= 4
+
+
+def _groups(views: list[Rays]) -> list[list[Rays]]:
+    """Join the best-agreeing pairs first, as long as the groups agree as a whole. The largest groups come first."""
+    misses = _misses(views)
+    group_of = {index: [index] for index in range(len(views))}
+    pairs = np.argwhere(np.triu(misses < _SAME_PERSON))
+    for first, second in pairs[np.argsort(misses[tuple(pairs.T)])]:
+        one, other = group_of[first], group_of[second]
+        if one is not other and misses[np.ix_(one, other)].mean() < _SAME_PERSON:
+            one += other
+            group_of |= dict.fromkeys(other, one)
+    groups = [group for index, group in group_of.items() if group[0] == index]
+    return [[views[index] for index in group] for group in sorted(groups, key=len, reverse=True)]
+
+
+def _misses(views: list[Rays]) -> np.ndarray:
+    """(n, n) metres by which two sightings disagree; infinite within a camera."""
+    origins, directions = np.array([view.camera.centre for view in views]), np.array([midway(view) for view in views])
+    trust = np.array([view.confidence for view in views]) * np.isfinite(directions[..., 0])
+    directions = np.nan_to_num(directions)
+    base = (origins[None] - origins[:, None])[:, :, None]
+    cosines = np.einsum("akx,bkx->abk", directions, directions)
+    own, other = (base * directions[:, None]).sum(axis=-1), (base * directions[None]).sum(axis=-1)
+    along = (own - cosines * other) / np.maximum(1 - cosines**2, 1e-4)
+    meeting = along[..., None] * directions[:, None] - base
+    gaps = np.linalg.norm(meeting - (meeting * directions[None]).sum(-1, keepdims=True) * directions[None], axis=-1)
+    weights = (trust[:, None] * trust[None]) ** 2 + 1e-12
+    misses = np.average(np.minimum(gaps, 0.5), axis=-1, weights=weights)
+
+    # Rays of two different people meet too, if they are of one height; but not at the distance that their size tells.
+    distances = [np.nanmean(np.linalg.norm(view.rough_points() - view.camera.centre, axis=1)) for view in views]
+    sizes = np.log(np.maximum(np.average(along, axis=-1, weights=weights), 1e-3) / np.array(distances)[:, None])
+    misses = (misses + misses.T) / 2 + 0.25 * np.abs(sizes - sizes.T) + 0.05 * np.abs(sizes + sizes.T)
+
+    stamps, names = np.array([view.stamp for view in views]), np.array([view.camera.name for view in views])
+    misses /= 1 + _STROLL * np.abs(stamps - stamps[:, None]) / _SAME_PERSON
+    return np.where(names == names[:, None], np.inf, misses)

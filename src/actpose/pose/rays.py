@@ -1,0 +1,51 @@
+"""A sighting as rays through the room."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from actpose.body.rough import rough_keypoints
+from actpose.cameras.camera import Camera
+from actpose.records import Sighting
+
+SURE = 0.45
+"""The confidence from which a keypoint counts as seen."""
+_BEST_ERROR = 0.011
+_ERROR_POWER = 1.7
+_LEAST_CONFIDENCE = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Rays:
+    camera: Camera
+    stamp: float
+    directions: np.ndarray
+    """(17, 3) of length 1; NaN where there is no keypoint."""
+    confidence: np.ndarray
+    """Zero where a keypoint is of no use."""
+    depths: np.ndarray | None
+
+    @classmethod
+    def of(cls, sighting: Sighting, camera: Camera, stamp: float) -> "Rays":
+        directions = camera.rays(sighting.keypoints)
+        usable = np.isfinite(directions[:, 0]) & (sighting.confidence > _LEAST_CONFIDENCE)
+        return cls(
+            camera, stamp, directions, np.where(usable, np.minimum(sighting.confidence, 0.95), 0), sighting.depths
+        )
+
+    @property
+    def precisions(self) -> np.ndarray:
+        """One over the variance of each ray, in metres at the person: the network sees everybody at one size."""
+        return self.confidence ** (2 * _ERROR_POWER) / _BEST_ERROR**2
+
+    def reordered(self, order: np.ndarray) -> "Rays":
+        depths = None if self.depths is None else self.depths[order]
+        return replace(self, directions=self.directions[order], confidence=self.confidence[order], depths=depths)
+
+    def offsets(self, points: np.ndarray) -> np.ndarray:
+        """From each ray to its point (..., 17, 3), by the shortest way."""
+        away = points - self.camera.centre
+        return away - self.directions * (away * self.directions).sum(axis=-1, keepdims=True)
+
+    def rough_points(self) -> np.ndarray:
+        return rough_keypoints(self.camera.centre, self.directions, self.confidence, self.depths)

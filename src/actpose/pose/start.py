@@ -1,0 +1,66 @@
+"""A body from sightings alone, with no earlier pose."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from actpose.body.fit import fit_links
+from actpose.body.joints import KEYPOINTS, mirrored
+from actpose.body.skeleton import KEYPOINT_LINKS, LINK_COUNT
+from actpose.pose.rays import SURE, Rays
+from actpose.pose.sides import repaired
+
+TRUNK = np.array([name.endswith(("shoulder", "hip")) for name in KEYPOINTS])
+_TWINS = mirrored(KEYPOINTS)
+_ROUGH_ERROR = 0.2
+_OUTLIER = 0.08
+
+
+def keypoints_in_room(views: Sequence[Rays]) -> np.ndarray:
+    """(17, 3), with left and right as the first view has them; NaN for those that no view is sure of."""
+    leader = views[0]
+    rough = leader.rough_points()
+    if len(views) > 1:
+        # Points midway between twins are the same whichever side is which.
+        middles = np.array([midway(view) for view in views])
+        trust = np.array([np.minimum(view.confidence, view.confidence[_TWINS]) for view in views]) * 1e4
+        rough_middles = (rough + rough[_TWINS]) / 2
+        rough += np.nanmedian(_triangulate(views, middles, trust, rough_middles) - rough_middles, axis=0)
+        views = [leader, *(repaired(view, np.nan_to_num(rough), _ROUGH_ERROR)[0] for view in views[1:])]
+    directions, precisions = (
+        np.array([view.directions for view in views]),
+        np.array([view.precisions for view in views]),
+    )
+    points = _triangulate(views, directions, precisions, rough)
+    points[~TRUNK & (np.max([view.confidence for view in views], axis=0) < SURE)] = np.nan
+    return points
+
+
+def body_from_keypoints(points: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+    targets = np.full((LINK_COUNT, 3), np.nan)
+    targets[KEYPOINT_LINKS] = points
+    return fit_links(targets, sizes)
+
+
+def midway(view: Rays) -> np.ndarray:
+    """(17, 3) the direction between each keypoint and its twin."""
+    sums = view.directions + view.directions[_TWINS]
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
+def _triangulate(
+    views: Sequence[Rays], directions: np.ndarray, precisions: np.ndarray, guess: np.ndarray
+) -> np.ndarray:
+    """The points nearest to their rays (views, 17, 3), robustly. `guess` settles what the rays leave open."""
+    origins = np.array([view.camera.centre for view in views])[:, None]
+    directions, guessed = np.nan_to_num(directions), np.isfinite(guess).all(axis=1)
+    across = np.eye(3) - directions[..., None] * directions[..., None, :]
+    pull = np.where(guessed, _ROUGH_ERROR**-2, 1e-6)[:, None, None]
+    weights = precisions
+    for _ in range(4):
+        stiffness = weights[..., None, None] * across
+        target = (stiffness @ origins[..., None]).sum(axis=0) + pull * np.nan_to_num(guess)[..., None]
+        points = np.linalg.solve(stiffness.sum(axis=0) + pull * np.eye(3), target)[..., 0]
+        weights = precisions / (1 + ((across @ (points - origins)[..., None]) ** 2).sum(axis=(2, 3)) / _OUTLIER**2)
+    points[~guessed & (np.count_nonzero(precisions, axis=0) < 2)] = np.nan
+    return points

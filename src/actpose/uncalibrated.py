@@ -1,0 +1,2 @@
+def with_floor(recording, search):
+    raise NotImplementedError

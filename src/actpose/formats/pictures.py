@@ -1,8 +1,6 @@
 """Pictures that are decoded or converted only when somebody looks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,54 +8,40 @@ import numpy as np
 from actpose.errors import InputError
 
 
-@dataclass(frozen=True, eq=False)
-class RawPicture:
-    """8-bit pixels, and OpenCV's codes that convert them; None where they are RGB or grey already."""
+class LazyPicture:
+    """Calls each of its two functions at most once."""
 
-    pixels: np.ndarray
-    to_rgb: int | None = None
-    to_luma: int | None = cv2.COLOR_RGB2GRAY
+    __slots__ = ("_luma", "_make_luma", "_make_rgb", "_rgb")
+
+    def __init__(self, rgb: Callable[[], np.ndarray], luma: Callable[[], np.ndarray] | None = None) -> None:
+        self._make_rgb, self._make_luma = rgb, luma
+        self._rgb: np.ndarray | None = None
+        self._luma: np.ndarray | None = None
 
     def rgb(self) -> np.ndarray:
+        if self._rgb is None:
+            self._rgb = self._make_rgb()
         return self._rgb
 
     def luma(self) -> np.ndarray:
+        if self._luma is None:
+            self._luma = self._make_luma() if self._make_luma else cv2.cvtColor(self.rgb(), cv2.COLOR_RGB2GRAY)
         return self._luma
 
-    @cached_property
-    def _rgb(self) -> np.ndarray:
-        return self.pixels if self.to_rgb is None else cv2.cvtColor(self.pixels, self.to_rgb)
 
-    @cached_property
-    def _luma(self) -> np.ndarray:
-        return self.pixels if self.to_luma is None else cv2.cvtColor(self.pixels, self.to_luma)
+def decoded(data: bytes | np.ndarray, mode: int, source: str) -> np.ndarray:
+    """A JPEG, PNG, TIFF, BMP or the like. The codec is recognised from the bytes."""
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
+    except cv2.error:  # It is empty, or claims more pixels than OpenCV allows.
+        pixels = None
+    if pixels is None:
+        raise InputError(f"{source} is damaged, or is no JPEG, PNG, TIFF or BMP: replace or remove it")
+    return pixels
 
 
-@dataclass(frozen=True, eq=False)
-class EncodedPicture:
-    """The bytes of a JPEG, PNG, TIFF, BMP or the like. The codec is recognised from the bytes."""
-
-    read: Callable[[], bytes | np.ndarray]
-    source: str
-    """Names the picture in errors."""
-
-    def rgb(self) -> np.ndarray:
-        return self._rgb
-
-    def luma(self) -> np.ndarray:
-        return self._luma
-
-    @cached_property
-    def _rgb(self) -> np.ndarray:
-        return cv2.cvtColor(self._decode(cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
-
-    @cached_property
-    def _luma(self) -> np.ndarray:
-        return self._decode(cv2.IMREAD_GRAYSCALE)
-
-    def _decode(self, mode: int) -> np.ndarray:
-        data = np.frombuffer(self.read(), np.uint8)
-        pixels = cv2.imdecode(data, mode) if len(data) else None
-        if pixels is None:
-            raise InputError(f"{self.source} is damaged, or is no JPEG, PNG, TIFF or BMP: replace or remove it")
-        return pixels
+def encoded_picture(read: Callable[[], bytes | np.ndarray], source: str) -> LazyPicture:
+    return LazyPicture(
+        lambda: cv2.cvtColor(decoded(read(), cv2.IMREAD_COLOR, source), cv2.COLOR_BGR2RGB),
+        lambda: decoded(read(), cv2.IMREAD_GRAYSCALE, source),
+    )

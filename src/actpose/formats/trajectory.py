@@ -3,6 +3,7 @@
 import bisect
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,35 +20,35 @@ HOLD = 0.25
 class Trajectory:
     def __init__(self) -> None:
         self.times: list[float] = []
-        self._poses: list[np.ndarray] = []
+        self._poses: list[Sequence[float]] = []
 
-    def add(self, time: float, pose: np.ndarray) -> None:
+    def add(self, time: float, pose: Sequence[float]) -> None:
         """`pose` is x, y, z and a quaternion xyzw. Times may come in any order."""
-        length = math.hypot(*pose[3:])
-        if not (math.isfinite(time) and np.isfinite(pose).all() and abs(length - 1) < 0.05):
+        if not (abs(time) + math.hypot(*pose[:3]) < 1e20 and abs(math.hypot(*pose[3:]) - 1) < 0.05):
             raise ValueError("a pose needs finite numbers and a quaternion of length 1")
         index = bisect.bisect(self.times, time)
         self.times.insert(index, time)
-        self._poses.insert(index, np.concatenate([pose[:3], pose[3:] / length]))
+        self._poses.insert(index, pose)
 
     def forget_before(self, time: float) -> None:
         count = max(bisect.bisect(self.times, time) - 1, 0)
         del self.times[:count], self._poses[:count]
 
-    def at(self, time: float) -> np.ndarray | None:
-        """(4, 4), interpolated as tf2 does; None further than `HOLD` outside the known times."""
-        if not self.times or not self.times[0] - HOLD <= time <= self.times[-1] + HOLD:
+    def at(self, time: float, hold: float = HOLD) -> np.ndarray | None:
+        """(4, 4), interpolated as tf2 does; None further than `hold` outside the known times."""
+        if not self.times or not self.times[0] - hold <= time <= self.times[-1] + hold:
             return None
         after = bisect.bisect(self.times, time)
         if after in (0, len(self.times)):
-            pose = self._poses[max(after - 1, 0)]
+            pose = np.array(self._poses[max(after - 1, 0)])
             return rigid(rotation_of(pose[3:]), pose[:3])
         share = (time - self.times[after - 1]) / (self.times[after] - self.times[after - 1])
-        first, second = self._poses[after - 1 : after + 1]
+        first, second = np.array(self._poses[after - 1 : after + 1])
         return rigid(rotation_of(_slerp(first[3:], second[3:], share)), first[:3] + share * (second[:3] - first[:3]))
 
 
 def _slerp(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+    first, second = first / np.linalg.norm(first), second / np.linalg.norm(second)
     cosine = float(first @ second)
     angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
     return math.sin((1 - share) * angle) * first + math.copysign(math.sin(share * angle), cosine) * second
@@ -66,7 +67,7 @@ def read_trajectory(path: Path) -> Trajectory:
                 if len(cells) != 8:
                     raise ValueError(f"there are {len(cells)} values, not 8")
                 time, *pose = (number(cell) for cell in cells)
-                trajectory.add(time, np.array(pose))
+                trajectory.add(time, pose)
     if not trajectory.times:
         raise InputError(f"{path} holds no pose: write each line as `time tx ty tz qx qy qz qw`")
     return trajectory

@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 _ROOM = (1.2, 20.0)
 """Metres between the farthest cameras of a rig for people."""
 _LARGEST_HALL = 60.0
+_UNIT_NAMES = {"cm": "centimetres", "mm": "millimetres"}
 _LOWEST_CAMERA = 0.1
 _UPRIGHT = 0.7
 """Least mean cosine between an axis and the pictures' up, for that axis to be taken as up in place of z."""
@@ -52,17 +53,18 @@ def _guess_unit(calibration: Calibration, poses: np.ndarray, guesses: dict[str, 
         size = 3 * abs(float(centres[0] @ Z_UP_FROM[max(Z_UP_FROM, key=lambda up: _uprightness(poses, up))][2]))
     if size <= _LARGEST_HALL:
         return "m"
-    fitting = [unit for unit in ("cm", "mm") if _ROOM[0] <= size * METRES[unit] <= _ROOM[1]]
+    fitting = [unit for unit in _UNIT_NAMES if _ROOM[0] <= size * METRES[unit] <= _ROOM[1]]
     if len(fitting) != 1:
         raise InputError(
             f"{calibration.path} does not tell its length unit, and a rig that is {size:.4g} units across does not "
             "settle it: add `--set recording.unit=mm`, or cm, m or inch"
         )
+    (unit,) = fitting
     guesses["unit"] = (
-        f"the units are not metres: lengths are taken as {'millimetres' if fitting == ['mm'] else 'centimetres'}, which "
-        f"makes the rig {size * METRES[fitting[0]]:.1f} m across. Confirm it with `--set recording.unit={fitting[0]}`"
+        f"the units are not metres: lengths are taken as {_UNIT_NAMES[unit]}, which makes the rig "
+        f"{size * METRES[unit]:.1f} m across. Confirm it with `--set recording.unit={unit}`"
     )
-    return fitting[0]
+    return unit
 
 
 def _uprightness(poses: np.ndarray, up: str) -> float:

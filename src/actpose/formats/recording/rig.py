@@ -61,7 +61,7 @@ class Feed:
 
 
 def clock_origin(trajectory: Trajectory) -> float:
-    """Poses are timed from the first frame. Where they carry dates instead, the first pose is that of the first frame."""
+    """Poses are timed from the first frame. Where they carry dates instead, the first pose is the first frame's."""
     return trajectory.times[0] if trajectory.times[0] > 1e5 else 0.0
 
 

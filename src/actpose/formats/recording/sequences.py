@@ -1,14 +1,16 @@
 """Folders with a file for each frame: images, or the keypoints of the user's own detector."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from actpose.errors import InputError
 from actpose.formats.openpose import read_sightings
-from actpose.formats.pictures import EncodedPicture
+from actpose.formats.pictures import encoded_picture
 from actpose.formats.reading import entries, words
 from actpose.formats.recording.streams import Content, Stream
+from actpose.records import Picture
 
 IMAGE_SUFFIXES = frozenset((".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"))
 _NANOSECONDS_SINCE_1970 = range(10**17, 10**19)
@@ -26,7 +28,7 @@ def frame_numbers(files: list[Path]) -> list[int]:
     """The last number in each name; where those do not count frames, the place in the list."""
     numbers = [[word for word in words(path.stem) if isinstance(word, int)][-1:] or [0] for path in files]
     last = [number for (number,) in numbers]
-    rising = all(earlier < later for earlier, later in zip(last, last[1:]))
+    rising = all(earlier < later for earlier, later in itertools.pairwise(last))
     counts = last[-1] - last[0] < _LONGEST_MEAN_STEP * len(last) or last[0] in _NANOSECONDS_SINCE_1970
     return last if rising and counts else list(range(len(files)))
 
@@ -57,8 +59,8 @@ def _sequence(folder: Path, files: list[Path], times: list[float]) -> Stream:
     return Stream(folder, size, duration, functools.partial(_read, files, times, load))
 
 
-def image_file(path: Path) -> EncodedPicture:
-    return EncodedPicture(path.read_bytes, str(path))
+def image_file(path: Path) -> Picture:
+    return encoded_picture(path.read_bytes, str(path))
 
 
 def _read(

@@ -11,42 +11,20 @@ import cv2
 import numpy as np
 from av.container import InputContainer
 
+from actpose.formats.pictures import LazyPicture
 from actpose.formats.reading import blaming
 from actpose.formats.recording.streams import Stream
+from actpose.records import Picture
 
 VIDEO_SUFFIXES = frozenset(
-    (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv")
-    + (".3gp", ".mxf", ".y4m", ".h264", ".h265", ".mjpeg", ".mjpg")
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv"}
+    | {".3gp", ".mxf", ".y4m", ".h264", ".h265", ".mjpeg", ".mjpg"}
 )
 _LUMA_FIRST = frozenset(
     ("gray", "nv12", "nv21", "yuv411p", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p")
 )
 _USUAL_RATE = 30
 _MISSING_SECONDS = 0.25
-
-
-class VideoPicture:
-    __slots__ = ("_frame", "_rgb", "_turns")
-
-    def __init__(self, frame: av.VideoFrame, turns: int) -> None:
-        self._frame = frame
-        self._turns = turns
-        self._rgb: np.ndarray | None = None
-
-    def rgb(self) -> np.ndarray:
-        if self._rgb is None:
-            self._rgb = self._frame.to_ndarray(format="rgb24", threads=1)
-            if self._turns:
-                self._rgb = cv2.rotate(self._rgb, 3 - self._turns)  # OpenCV's codes count clockwise, from 0.
-        return self._rgb
-
-    def luma(self) -> np.ndarray:
-        frame = self._frame
-        if frame.format.name not in _LUMA_FIRST:
-            return cv2.cvtColor(self.rgb(), cv2.COLOR_RGB2GRAY)
-        plane = frame.planes[0]
-        pixels = np.frombuffer(plane, np.uint8).reshape(frame.height, -1)[:, : frame.width]
-        return np.rot90(pixels, self._turns) if self._turns else pixels
 
 
 def open_video(path: Path, rate: float | None = None) -> Stream:
@@ -79,14 +57,14 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         yield container
 
 
-def _read(path: Path, turns: int, rate: float | None, start: float) -> Iterator[tuple[float, VideoPicture]]:
+def _read(path: Path, turns: int, rate: float | None, start: float) -> Iterator[tuple[float, Picture]]:
     with _opened(path) as container:
         size = None
         for index, (time, frame) in enumerate(_timed_frames(container, 0.0 if rate else start)):
             size = size or (frame.width, frame.height)
             if (frame.width, frame.height) != size:
                 raise ValueError(f"the picture changes its size at {time:.2f} s")
-            yield index / rate if rate else time, VideoPicture(frame, turns)
+            yield index / rate if rate else time, _picture(frame, turns)
 
 
 def _timed_frames(container: InputContainer, start: float) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -135,3 +113,17 @@ def _declared_duration(container: InputContainer) -> float | None:
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     return container.duration / av.time_base if container.duration and len(container.streams) == 1 else None
+
+
+def _picture(frame: av.VideoFrame, turns: int) -> Picture:
+    """`turns` counts quarter turns to the left."""
+
+    def rgb() -> np.ndarray:
+        pixels = frame.to_ndarray(format="rgb24", threads=1)
+        return cv2.rotate(pixels, 3 - turns) if turns else pixels  # OpenCV's codes count to the right, from 0.
+
+    def luma() -> np.ndarray:
+        pixels = np.frombuffer(frame.planes[0], np.uint8).reshape(frame.height, -1)[:, : frame.width]
+        return np.rot90(pixels, turns) if turns else pixels
+
+    return LazyPicture(rgb, luma if frame.format.name in _LUMA_FIRST else None)

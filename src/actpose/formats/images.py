@@ -1,0 +1,129 @@
+"""Pictures from Image and CompressedImage messages, whether rclpy's or rosbags'. They decode as in cv_bridge."""
+
+import re
+from typing import Any
+
+import cv2
+import numpy as np
+
+from actpose.errors import InputError
+from actpose.formats.pictures import LazyPicture, decoded, encoded_picture
+from actpose.records import Picture
+
+_COLOURS = {
+    "rgb": (3, None, cv2.COLOR_RGB2GRAY),
+    "bgr": (3, cv2.COLOR_BGR2RGB, cv2.COLOR_BGR2GRAY),
+    "rgba": (4, cv2.COLOR_RGBA2RGB, cv2.COLOR_RGBA2GRAY),
+    "bgra": (4, cv2.COLOR_BGRA2RGB, cv2.COLOR_BGRA2GRAY),
+    "mono": (1, cv2.COLOR_GRAY2RGB, None),
+    # ROS names a Bayer pattern by its first two rows; OpenCV by the second row's second and third pixels.
+    "bayer_rggb": (1, cv2.COLOR_BayerBG2RGB, cv2.COLOR_BayerBG2GRAY),
+    "bayer_bggr": (1, cv2.COLOR_BayerRG2RGB, cv2.COLOR_BayerRG2GRAY),
+    "bayer_gbrg": (1, cv2.COLOR_BayerGR2RGB, cv2.COLOR_BayerGR2GRAY),
+    "bayer_grbg": (1, cv2.COLOR_BayerGB2RGB, cv2.COLOR_BayerGB2GRAY),
+}
+"""Channels, and OpenCV's codes to RGB and to grey. Each comes with 8 or 16 bits."""
+_PACKED_YUV = {"uyvy": (cv2.COLOR_YUV2RGB_UYVY, 1), "yuyv": (cv2.COLOR_YUV2RGB_YUY2, 0)}
+"""The code to RGB, and which of a pixel's two bytes is its brightness."""
+_PLANAR_YUV = {"nv12": cv2.COLOR_YUV2RGB_NV12, "nv21": cv2.COLOR_YUV2RGB_NV21, "nv24": cv2.COLOR_YUV2RGB_NV12}
+_OTHER_NAMES = {"yuv422": "uyvy", "yuv422_yuy2": "yuyv", "8uc1": "mono8", "8uc3": "bgr8", "8uc4": "bgra8"} | {
+    "16uc3": "bgr16",
+    "16uc4": "bgra16",
+}
+_DEPTH = ("16uc1", "32fc1")
+_OTHER_TRANSPORTS = ("compressedDepth", "zstd", "h264", "h265", "hevc", "theora", "av1", "vp9")
+
+
+def stamp_of(message: Any) -> float:
+    return message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
+
+
+def picture_of(message: Any, source: str) -> Picture:
+    """`source`, such as the topic, is named in errors. Damage inside a compressed image shows only on decoding."""
+    return _raw_picture(message, source) if hasattr(message, "encoding") else _compressed_picture(message, source)
+
+
+def size_of(message: Any, picture: Picture) -> tuple[int, int]:
+    """Width and height. A compressed image is decoded for it, in grey."""
+    height, width = (message.height, message.width) if hasattr(message, "encoding") else picture.luma().shape
+    return width, height
+
+
+def is_depth(message: Any) -> bool:
+    name = message.encoding if hasattr(message, "encoding") else message.format.partition(";")[0]
+    return name.lower() in _DEPTH
+
+
+def _raw_picture(message: Any, source: str) -> Picture:
+    encoding = _OTHER_NAMES.get(message.encoding.lower(), message.encoding.lower())
+    colours = encoding.removesuffix("8").removesuffix("16")
+    if min(message.width, message.height) < 1:
+        raise InputError(f"{source} has an image of {message.width}x{message.height} pixels: check the camera's driver")
+    if colours in _COLOURS and colours != encoding:
+        return _plain_picture(message, source, colours, 2 if encoding.endswith("16") else 1)
+    if encoding in _PACKED_YUV or encoding in _PLANAR_YUV:
+        if message.width % 2 or (encoding in _PLANAR_YUV and message.height % 2):
+            raise InputError(f"{source} is {encoding} with an odd width or height: publish an even size, or rgb8")
+        return (_packed_picture if encoding in _PACKED_YUV else _planar_picture)(message, source, encoding)
+    kind = "is a depth image" if is_depth(message) else "has an encoding that is not supported"
+    raise InputError(
+        f"{source} {kind} ('{message.encoding}'): use a stream of rgb, bgr, rgba, bgra, mono or bayer with 8 or 16 "
+        "bits, or of uyvy, yuyv, nv12, nv21 or nv24"
+    )
+
+
+def _rows(message: Any, source: str, count: int, used: int) -> np.ndarray:
+    """(count, step) bytes. Rows are cut as bytes, since the step need not be a whole number of pixels."""
+    data = np.frombuffer(message.data, np.uint8)
+    if message.step < used or len(data) < count * message.step:
+        raise InputError(
+            f"{source} has {len(data)} bytes in rows of {message.step}, too few for {message.width}x{message.height} "
+            f"{message.encoding}: check the camera's driver"
+        )
+    return data[: count * message.step].reshape(count, message.step)
+
+
+def _plain_picture(message: Any, source: str, colours: str, depth: int) -> Picture:
+    channels, to_rgb, to_luma = _COLOURS[colours]
+    used = message.width * channels * depth
+    rows = _rows(message, source, message.height, used)[:, :used]
+    shape = (message.height, message.width, channels) if channels > 1 else (message.height, message.width)
+
+    def converted(code: int | None) -> np.ndarray:
+        pixels = rows if depth == 1 else rows.copy().view(">u2" if message.is_bigendian else "<u2").astype(np.uint16)
+        pixels = pixels.reshape(shape) if code is None else cv2.cvtColor(pixels.reshape(shape), code)
+        return pixels if depth == 1 else cv2.convertScaleAbs(pixels, alpha=255 / 65535)
+
+    return LazyPicture(lambda: converted(to_rgb), lambda: converted(to_luma))
+
+
+def _packed_picture(message: Any, source: str, encoding: str) -> Picture:
+    to_rgb, brightness = _PACKED_YUV[encoding]
+    used = 2 * message.width
+    pixels = _rows(message, source, message.height, used)[:, :used].reshape(message.height, message.width, 2)
+    return LazyPicture(lambda: cv2.cvtColor(pixels, to_rgb), lambda: pixels[..., brightness])
+
+
+def _planar_picture(message: Any, source: str, encoding: str) -> Picture:
+    height, width = message.height, message.width
+    rows = _rows(message, source, 3 * height if encoding == "nv24" else 3 * height // 2, width)
+
+    def rgb() -> np.ndarray:
+        chroma = rows[height:, :width]
+        if encoding == "nv24":  # OpenCV has no code for it, so its colours are thinned to NV12's.
+            chroma = rows[height:].reshape(height, -1, 2)[::2, :width:2].reshape(-1, width)
+        return cv2.cvtColor(np.vstack([rows[:height, :width], chroma]), _PLANAR_YUV[encoding])
+
+    return LazyPicture(rgb, lambda: rows[:height, :width])
+
+
+def _compressed_picture(message: Any, source: str) -> Picture:
+    """`format` reads like `rgb8; jpeg compressed bgr8`: the original encoding, the codec and the stored encoding."""
+    if transport := next((name for name in _OTHER_TRANSPORTS if name.lower() in message.format.lower()), None):
+        raise InputError(f"{source} uses the {transport} transport: use the camera's raw or `compressed` topic")
+    if mosaic := re.fullmatch(r"(bayer_(?:rggb|bggr|gbrg|grbg))\d+;(?!.*compressed (?:bgr|rgb)).*", message.format):
+        code = _COLOURS[mosaic[1]][1]
+        return LazyPicture(lambda: cv2.cvtColor(decoded(message.data, cv2.IMREAD_GRAYSCALE, source), code))
+    if re.search(r"compressed rgb", message.format):
+        return LazyPicture(lambda: decoded(message.data, cv2.IMREAD_COLOR, source))
+    return encoded_picture(lambda: message.data, source)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from actpose.records import Actions, Segment
 
 LOOK_AHEAD = 0.5
-"""Seconds. No action is dated farther back than this when it is first reported, so older labels are final."""
+"""Seconds after which a label is final, however far back a later report dates its action."""
 
 _SHORTEST = 1e-3
 _LONGEST_FRAME = 0.1

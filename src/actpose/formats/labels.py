@@ -42,12 +42,12 @@ def segment_row(segment: Segment) -> tuple[object, ...]:
 
 def spelling_key(action: str) -> str:
     """Spreadsheets capitalise what is typed, so `Sit down` and `sit_down` are one class."""
-    return "_".join(action.casefold().replace("_", " ").split())
+    return "_".join(action.casefold().replace("_", " ").replace("-", " ").split())
 
 
 def with_one_spelling(segments: Iterable[Segment], known: Iterable[str] = ()) -> list[Segment]:
     """Spell each class as `known` does, or else as its first segment does."""
-    names = {spelling_key(name): name for name in known}
+    names = {spelling_key(name): name for name in reversed(list(known))}
     return [Segment(s.person, s.start, s.end, names.setdefault(spelling_key(s.action), s.action)) for s in segments]
 
 

@@ -24,6 +24,17 @@ class Table:
     def error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {cause}")
 
+    def numbers(self, line: int, cells: list[str], names: Iterable[str]) -> list[float]:
+        """The values of the named columns in one row."""
+        values = []
+        for name in names:
+            cell = cells[self.columns[name]]
+            try:
+                values.append(number(cell))
+            except ValueError as error:
+                raise self.error(line, f"{name} is '{cell}': write a number, or leave the cell empty") from error
+        return values
+
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
     """The table below the first line that names all the `required` columns."""

@@ -12,7 +12,8 @@ from actpose.actions.segments import SegmentLog
 from actpose.body.joints import JOINTS
 from actpose.errors import InputError
 from actpose.formats import labels
-from actpose.formats.tables import Table, number, read_table
+from actpose.formats.scores import SCORES_FILE, ScoreWriter
+from actpose.formats.tables import Table, read_table
 from actpose.records import Actions, Motion, People, Take
 
 JOINTS_FILE = "joints.csv"
@@ -47,7 +48,7 @@ def read_motions(folder: Path) -> dict[int, Motion]:
     rows = defaultdict(list)
     for line, cells in table.rows:
         person = labels.person_id(table, line, cells[table.columns["person"]])
-        rows[person].append(np.array([line, *_numbers(table, line, cells, names)]))
+        rows[person].append(np.array([line, *table.numbers(line, cells, names)]))
     return {person: _motion(table, np.array(own), ["line", *names]) for person, own in sorted(rows.items())}
 
 
@@ -57,17 +58,6 @@ def _check_joint_columns(table: Table) -> None:
         raise InputError(f"{table.path} has no joints: name columns such as pelvis_x, for any of {', '.join(JOINTS)}")
     if missing := [name for name in _POSITIONS if name[:-2] in given and name not in table.columns]:
         raise InputError(f"{table.path} has no column {missing[0]}: a joint needs x, y and z")
-
-
-def _numbers(table: Table, line: int, cells: list[str], names: list[str]) -> list[float]:
-    values = []
-    for name in names:
-        cell = cells[table.columns[name]]
-        try:
-            values.append(number(cell))
-        except ValueError as error:
-            raise table.error(line, f"{name} is '{cell}': write a number, or leave the cell empty") from error
-    return values
 
 
 def _motion(table: Table, rows: np.ndarray, names: list[str]) -> Motion:
@@ -118,6 +108,7 @@ class TakeWriter(ExitStack):
         self._joints = self._open(folder / JOINTS_FILE, ",".join([_POSE_HEADER, *_CONFIDENCES, *_SEEN]))
         self._actions = self._segment_log(folder / ACTIONS_FILE)
         self._actions_2d = self._segment_log(folder / ACTIONS_2D_FILE)
+        self._scores = ScoreWriter(self.enter_context((folder / SCORES_FILE).open("w", buffering=1, encoding="utf-8")))
 
     def add_people(self, people: People) -> None:
         for skeleton in people.skeletons:
@@ -127,6 +118,7 @@ class TakeWriter(ExitStack):
 
     def add_actions(self, actions: Actions) -> None:
         self._actions.add(actions)
+        self._scores.add(actions)
 
     def add_actions_2d(self, actions: Actions) -> None:
         self._actions_2d.add(actions)

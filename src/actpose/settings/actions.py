@@ -1,11 +1,36 @@
 """Recognising actions, and learning them."""
 
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
 from actpose.settings.base import Group
+
+Relation = Literal["all", "distance", "plane", "normal_plane", "velocity", "normal_velocity"]
 
 
 class ActionSettings(Group, frozen=True):
-    pass
+    steadiness: Annotated[
+        float,
+        Meta(description="Evidence that a change of label needs. More is steadier, less is quicker.", gt=0, le=20),
+    ] = 0.3
+    strangeness: Annotated[
+        float,
+        Meta(description="Share of features outside a class's usual range that makes motion `unknown`.", ge=0, le=1),
+    ] = 0.2
 
 
 class TrainingSettings(Group, frozen=True):
-    pass
+    trees: Annotated[int, Meta(description="Trees of the 3D forest; the 2D one has a third.", ge=3, le=1000)] = 96
+    samples: Annotated[
+        int,
+        Meta(
+            description="Varied instants that each class is learned from. 0: by how much is labelled.", ge=0, le=20000
+        ),
+    ] = 0
+    relations: Annotated[Relation, Meta(description="The kind of relational feature that the 3D forest uses.")] = "all"
+    handed: Annotated[
+        tuple[str, ...],
+        Meta(description="Classes that are never learned mirrored, beside those that training finds to be one-sided."),
+    ] = ()
+    seed: Annotated[int, Meta(description="The same takes, settings and seed give the same model.", ge=0)] = 0

@@ -1,0 +1,28 @@
+"""Rebuild the shipped model: python scripts/build_model.py MOTION_FOLDER"""
+
+from pathlib import Path
+
+import click
+
+from actpose.errors import InputError
+from actpose.formats.model import SHIPPED_MODEL, save_model
+from actpose.settings import Settings
+from actpose.training.model import train_model
+from actpose.training.shipped.takes import recorded_takes, synthetic_take
+
+
+@click.command()
+@click.argument("motion", type=click.Path(path_type=Path))
+@click.option("-o", "--out", type=click.Path(path_type=Path), default=SHIPPED_MODEL, help="Not the package's own file.")
+def main(motion: Path, out: Path) -> None:
+    """Train on the BVH files in MOTION/mhad, MOTION/accad and MOTION/cmu, and replace the package's model."""
+    try:
+        recorded = list(recorded_takes(motion).values())
+    except InputError as error:
+        raise click.ClickException(str(error)) from error
+    save_model(out, train_model([*recorded, synthetic_take(recorded)], Settings(), hold_out=False).model)
+    click.echo(f"Wrote {out}: {out.stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()

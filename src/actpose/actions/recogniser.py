@@ -1,0 +1,102 @@
+"""A trained recogniser: relations, windows over them, and the forest that votes on their responses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from actpose.actions.forest import MISSING, REACH, Forest, class_beliefs, cover, find_leaves
+from actpose.actions.relations import KINDS, MEMORY, POINTS
+from actpose.actions.windows import CHANGE
+from actpose.body.joints import JOINTS
+from actpose.compiled import kernel
+from actpose.errors import InputError
+
+DELAY = 3
+"""A feature stands for the tick this far back in its windows, so that it sees a little of what follows."""
+_NEGLIGIBLE = 2e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Recogniser:
+    classes: tuple[str, ...]
+    """The last is `unknown`."""
+    joints: tuple[str, ...]
+    """Those that it was trained on."""
+    two_sided: bool
+    """Whether it takes a motion and its mirror image for the same, as it does unless a class tells left from right."""
+    relations: np.ndarray
+    windows: np.ndarray
+    limits: np.ndarray
+    """(classes, 2, columns) uint8: the lowest and highest response that is usual in each class."""
+    forest: Forest
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        own = {name: np.asarray(value) for name, value in vars(self).items() if name != "forest"}
+        return own | self.forest._asdict()
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Recogniser":
+        try:
+            classes, joints = (tuple(map(str, arrays[name])) for name in ("classes", "joints"))
+            forest = Forest(*(arrays[name] for name in Forest._fields))
+            relations, windows, limits = (arrays[name] for name in ("relations", "windows", "limits"))
+            recogniser = cls(classes, joints, bool(arrays["two_sided"]), relations, windows, limits, forest)
+            if recogniser._is_sound():
+                return recogniser
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise InputError("the model's action recogniser is missing or damaged: make it again with `actpose train`")
+
+    def _is_sound(self) -> bool:
+        columns = len(self.relations) * len(self.windows)
+        bounds = (self.relations, [len(KINDS), *[POINTS] * 4, MEMORY + 1]), (self.windows, [CHANGE + 1, 256, 256])
+        return (
+            set(self.joints) <= set(JOINTS)
+            and all(a.dtype == np.int64 and a.shape[1:] == (len(b),) and ((a >= 0) & (a < b)).all() for a, b in bounds)
+            and (self.limits.shape, self.limits.dtype) == ((len(self.classes), 2, columns), np.uint8)
+            and self.forest.is_sound(columns, len(self.classes))
+        )
+
+    def vote(self, responses: np.ndarray, strangeness: float, trust: np.ndarray, ballot: np.ndarray, row: int) -> None:
+        """Add to `ballot` (ticks, classes) the votes of successive features, the first of which stands at `row`.
+
+        `trust` weighs a vote by how far from its feature it falls. A feature votes `unknown` if more than the share
+        `strangeness` of its responses is unusual for its class.
+        """
+        roots, tests, children, shares, spans, weights, unit = self.forest
+        leaves = find_leaves(roots, tests, children, responses)
+        _vote(shares, spans, weights, float(unit), self.limits, responses, leaves, strangeness, trust, ballot, row)
+
+
+@kernel
+def _vote(
+    shares: np.ndarray,
+    spans: np.ndarray,
+    weights: np.ndarray,
+    unit: float,
+    limits: np.ndarray,
+    responses: np.ndarray,
+    leaves: np.ndarray,
+    strangeness: float,
+    trust: np.ndarray,
+    ballot: np.ndarray,
+    row: int,
+) -> None:
+    for feature in range(len(leaves)):
+        beliefs = class_beliefs(weights, unit, leaves[feature])
+        first = row + feature - REACH
+        for action in np.flatnonzero(beliefs > _NEGLIGIBLE):
+            votes = beliefs[action] * trust * cover(shares, spans, leaves[feature], action)
+            chosen = -1 if unusual_share(responses[feature], limits[action]) > strangeness else action
+            for tick in range(max(first, 0), min(first + len(votes), len(ballot))):
+                ballot[tick, chosen] += votes[tick - first]
+
+
+@kernel
+def unusual_share(responses: np.ndarray, limits: np.ndarray) -> float:
+    known = unusual = 0
+    for k in range(len(responses)):
+        response = responses[k]
+        known += response != MISSING
+        unusual += (response != MISSING) & ((response < limits[0, k]) | (response > limits[1, k]))
+    return unusual / max(known, 1)

@@ -1,0 +1,38 @@
+"""The recogniser's own clock, which makes it indifferent to the frame rate."""
+
+import math
+
+import numpy as np
+
+from actpose.compiled import kernel
+
+RATE = 15
+"""Ticks a second. Tick k is at time k / RATE."""
+LONGEST_GAP = 1.0
+"""Seconds without a pose that are bridged. After a longer gap, the person's history starts afresh."""
+_ROUNDING = 1e-3
+
+
+def tick_at(time: float) -> int:
+    """The last tick that is not after `time`."""
+    return math.floor((time + _ROUNDING) * RATE)
+
+
+def unbroken(times: np.ndarray) -> list[slice]:
+    """The stretches of `times` between long gaps."""
+    cuts = [0, *(np.flatnonzero(np.diff(times) > LONGEST_GAP) + 1).tolist(), len(times)]
+    return [slice(first, end) for first, end in zip(cuts, cuts[1:]) if end > first]  # noqa: RUF007
+
+
+@kernel
+def resample(times: np.ndarray, poses: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Poses (n, joints, 3) interpolated `at` other times. The ends are held, and a pose on the dot is kept as it is."""
+    result = np.empty((len(at), poses.shape[1], 3))
+    for row in range(len(at)):
+        after = min(np.searchsorted(times, at[row] - _ROUNDING), len(times) - 1)
+        before = after - 1 if after > 0 and times[after] > at[row] + _ROUNDING else after
+        share = (at[row] - times[before]) / (times[after] - times[before]) if before < after else 0.0
+        for joint in range(poses.shape[1]):
+            for axis in range(3):
+                result[row, joint, axis] = (1 - share) * poses[before, joint, axis] + share * poses[after, joint, axis]
+    return result

@@ -1,0 +1,76 @@
+"""One person's poses, as one source sees them, turned into class confidences over time."""
+
+import numpy as np
+
+from actpose.actions.forest import REACH
+from actpose.actions.recogniser import DELAY, Recogniser
+from actpose.actions.relations import MEMORY, measure_sides
+from actpose.actions.ticks import RATE, resample, tick_at
+from actpose.actions.windows import summarise
+from actpose.body.joints import JOINTS
+
+OPEN_TICKS = 8
+"""The latest ticks, for which votes still count when running live."""
+_AHEAD = 8
+_BATCH = 1024
+_FEW_VOTES = 0.05
+
+
+def _trust(back: float, ahead: float) -> np.ndarray:
+    """Votes fade with distance, by a factor e in these many ticks."""
+    offsets = np.arange(-REACH, REACH + 1)
+    return np.exp(-np.abs(offsets) / np.where(offsets < 0, back, ahead))
+
+
+LIVE_TRUST = _trust(8, 2)
+SMOOTH_TRUST = _trust(20, 8)
+
+
+class Voter:
+    def __init__(self, recogniser: Recogniser, strangeness: float, trust: np.ndarray, flat: bool = False) -> None:
+        self._recogniser, self._strangeness, self._trust, self._flat = recogniser, strangeness, trust, flat
+        self._mask = np.array([[0.0 if joint in recogniser.joints else np.nan] for joint in JOINTS])
+        self._history = int(recogniser.windows[:, 2].max())
+        self._times = np.empty(0)
+        self._latest = self._poses = np.empty((0, len(JOINTS), 3))
+        self._values = np.empty((1 + recogniser.two_sided, 0, len(recogniser.relations)), np.float32)
+        self._ballot = np.zeros((OPEN_TICKS + _AHEAD, len(recogniser.classes)))
+        self._tick = 0
+
+    @property
+    def stamp(self) -> float:
+        """The time of the latest pose."""
+        return float(self._times[-1])
+
+    def add(self, times: np.ndarray, poses: np.ndarray) -> bool:
+        """Take further poses (n, 15, 3), with NaN for hidden joints. True if they reached a new tick, and so voted."""
+        if not len(self._times):
+            self._tick = tick_at(times[0]) - 1
+        times, poses = np.concatenate([self._times, times]), np.concatenate([self._latest, poses])
+        self._times, self._latest = times[-1:], poses[-1:]
+        ticks = np.arange(self._tick + 1, tick_at(times[-1]) + 1)
+        if not len(ticks):
+            return False
+        self._tick += len(ticks)
+        new_rows = np.zeros((len(ticks), self._ballot.shape[1]))
+        self._ballot = np.concatenate([self._ballot[-OPEN_TICKS - _AHEAD :], new_rows])
+        for first in range(0, len(ticks), _BATCH):
+            responses = self._responses(resample(times, poses, ticks[first : first + _BATCH] / RATE) + self._mask)
+            self._recogniser.vote(responses, self._strangeness, self._trust, self._ballot, OPEN_TICKS + first - DELAY)
+        return True
+
+    def confidences(self, first: int, last: int) -> np.ndarray:
+        """(ticks, classes) from the `first` tick to the `last`. A row sums to 1, or less where votes are few."""
+        offset = len(self._ballot) - _AHEAD - 1 - self._tick
+        votes = np.zeros((last + 1 - first, self._ballot.shape[1]))
+        kept = self._ballot[max(first + offset, 0) : max(last + offset + 1, 0)]
+        votes[max(-first - offset, 0) :][: len(kept)] = kept
+        return votes / (votes.sum(axis=1, keepdims=True) + _FEW_VOTES)
+
+    def _responses(self, poses: np.ndarray) -> np.ndarray:
+        self._poses = np.concatenate([self._poses[-MEMORY:], poses])
+        first = len(self._poses) - len(poses)
+        values = measure_sides(self._poses, self._recogniser.relations, first, self._flat, self._recogniser.two_sided)
+        self._values = np.concatenate([self._values[:, -self._history :], values], axis=1)
+        rows = np.arange(-len(poses), 0) + self._values.shape[1]
+        return summarise(self._values, rows, self._recogniser.windows)

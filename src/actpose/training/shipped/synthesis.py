@@ -1,0 +1,201 @@
+"""Motion that the recordings lack, made from the recorded: falls, sitting and lying for longer, small waves."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from actpose.actions.relations import PELVIS
+from actpose.training.shipped.labelling import FPS, Frames
+from actpose.training.shipped.puppet import ARMS, LEGS, Puppet, limbs
+
+T = TypeVar("T")
+Made = tuple[np.ndarray, Frames]
+_SHORTEST_SOURCE = {"walk": 2.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Synthesiser:
+    recorded: dict[str, list[np.ndarray]]
+    """The poses of each class's segments, at FPS."""
+    rng: np.random.Generator
+
+    def motions(self) -> Iterator[Made]:
+        recipes: dict[Callable[[], Made], int] = {
+            self._fall: 130,
+            self._lie_down: 24,
+            self._get_up: 12,
+            self._sit: 70,
+            self._sit_on_the_floor: 12,
+            self._stoop: 40,
+            self._squat: 30,
+            self._wave: 60,
+            self._clap: 24,
+            self._busy_hands: 70,
+        }
+        return (recipe() for recipe, count in recipes.items() for _ in range(count))
+
+    def _fall(self) -> Made:
+        duration = self.rng.uniform(0.7, 1.8)
+        poses, times = self._go_down(self._choose("stand", "stand", "walk", "sit"), duration)
+        return poses, {"fall": times > 0.3 * duration, "": times > duration + 0.3, "lie": times > duration + 0.6}
+
+    def _lie_down(self) -> Made:
+        duration = self.rng.uniform(3.5, 6)
+        poses, times = self._go_down("sit", duration)
+        return poses, {"sit": times < 0.5 * duration, "lie": times > 0.8 * duration}
+
+    def _get_up(self) -> Made:
+        duration = self.rng.uniform(2, 3.5)
+        poses, times = (array[::-1] for array in self._go_down("stand", duration))
+        return poses, {"lie": times > duration, "stand_up": (times > 0.25 * duration) & (times < 0.75 * duration)}
+
+    def _go_down(self, before: str, duration: float) -> tuple[np.ndarray, np.ndarray]:
+        """Poses, and seconds since the balance was lost. The knees give way, the trunk follows and the arms fly."""
+        uniform = self.rng.uniform
+        times = np.arange(-1.0, duration + uniform(1, 3.5), 1 / FPS)
+        start = self._source(before, len(times), still_after=1.0 + duration / 2 if before == "walk" else np.inf)
+        towards = self._choose(0, 90, -90, 180, 180) + self.rng.normal(0, 20)
+        progress = np.clip(times / duration, 0, 1) ** uniform(1.2, 2)
+        tipped = gaussian_filter1d(progress ** uniform(1, 2.2), 1.5)
+        onto_bed = abs(towards) > 60 and self.rng.random() < 0.25
+        hips, knees = (uniform(0, 25), uniform(50, 95)) if onto_bed else self._lying_legs(towards)
+        give = uniform(0.2, 1) * np.sin(np.pi * progress) * (0.5 if before == "sit" else 1)
+        body = start.posed(LEGS, self._legs(hips, knees), tipped).posed(LEGS, self._legs(80, 120), give * 0.8)
+        body = body.posed(ARMS, self._any_arms(len(times)), np.sqrt(progress) * uniform(0.4, 1))
+        upright = np.degrees(np.arcsin(start.trunk[-1, 2, 0])) * np.cos(np.radians(towards))
+        body = body.tipped(tipped * (uniform(68, 95) + upright), towards)
+        poses = body.grounded(start)
+        surface = uniform(0.35, 0.6) if onto_bed or (duration > 3 and self.rng.random() < 0.6) else 0.0
+        surface = min(surface, start.pelvis[0, 2] - 0.13)
+        return self._settle(poses, progress, surface, before), times
+
+    def _lying_legs(self, towards: float) -> tuple[float, float]:
+        bent = self.rng.uniform(0, 1) * (0.25 if abs(towards) < 45 else 1)
+        return 65 * bent, 100 * bent * self.rng.uniform(0.5, 1.2)
+
+    def _settle(self, poses: np.ndarray, progress: np.ndarray, surface: float, before: str) -> np.ndarray:
+        """The pelvis sinks to what it lands on, and the limbs stay above the floor. Feet may slip from under it."""
+        height = poses[:, PELVIS, 2]
+        weight = progress**2
+        wanted = np.maximum((1 - weight) * height + weight * (surface + 0.13), surface + 0.1)
+        slip = self.rng.uniform(0.3 if before == "sit" else 0, 0.8) * (poses[FPS, PELVIS] - poses[-1, PELVIS])
+        shift = np.column_stack([np.outer(progress, slip[:2]), wanted - height])
+        poses = poses + gaussian_filter1d(shift, 1.5, axis=0)[:, None]
+        poses[..., 2] = np.maximum(poses[..., 2], 0.05)
+        return poses
+
+    def _sit(self) -> Made:
+        frames = 5 * FPS
+        start = self._source("sit", frames)
+        reach = self._hold(frames) * self.rng.uniform(30, 70) * (self.rng.random() < 0.3)
+        body = self._hands_at_work(start, 0.7).leaning(self._wander(frames, 10) + reach, self.rng.normal(0, 25))
+        return body.grounded(start), {"sit": np.full(frames, True)}
+
+    def _sit_on_the_floor(self) -> Made:
+        frames = 3 * FPS
+        start = self._source("sit", frames)
+        raised = self.rng.uniform(0, 45)
+        body = self._hands_at_work(start, 0.7).posed(LEGS, self._legs(90 + raised, 2 * raised))
+        poses = body.leaning(self._wander(frames, 10)).poses()
+        poses[..., 2] = np.maximum(poses[..., 2] - poses[:, :1, 2] + 0.13, 0.06)
+        return poses, {"sit": np.full(frames, True)}
+
+    def _stoop(self) -> Made:
+        lean, knees = self.rng.uniform(45, 105), self.rng.uniform(0, 75)
+        poses, share = self._lower(lean, 0.75 * knees, knees, arms=lean + self.rng.uniform(-15, 25))
+        return poses, {"stand": share < 0.1, "bend": share * lean > 30}
+
+    def _squat(self) -> Made:
+        lean, knees = self.rng.uniform(10, 45), self.rng.uniform(115, 150)
+        poses, share = self._lower(lean, knees - self.rng.uniform(30, 45), knees, arms=self.rng.uniform(10, 60))
+        return poses, {"stand": share < 0.1, "crouch": share > 0.65}
+
+    def _lower(self, lean: float, hips: float, knees: float, arms: float) -> tuple[np.ndarray, np.ndarray]:
+        """Poses of somebody who goes from standing into a posture and back, and how far they are into it."""
+        frames = round(self.rng.uniform(3, 6) * FPS)
+        start, share = self._source("stand", frames), self._hold(frames)
+        hanging = limbs(arms + self.rng.normal(0, 12, 4) + np.tile([0, self.rng.uniform(0, 50)], 2), np.zeros(4))
+        legs = self._legs(hips * share[:, None], knees * share[:, None])
+        body = start.posed(LEGS, legs, np.sqrt(share)).posed(ARMS, hanging, share).leaning(lean * share)
+        return body.grounded(start), share
+
+    def _wave(self) -> Made:
+        """A forearm that swings about the elbow, as most people greet."""
+        uniform, frames = self.rng.uniform, 4 * FPS
+        body = self._source(self._choose("stand", "stand", "stand", "sit", "walk"), frames)
+        frames, share = len(body.bones), self._hold(len(body.bones), rise=0.4)
+        swing = uniform(12, 40) * np.sin(2 * np.pi * np.cumsum(uniform(1, 2.6) + self._wander(frames, 0.2)) / FPS)
+        upper = (uniform(20, 140), uniform(10, 60))
+        lower = (uniform(145, 185), uniform(-10, 20))
+        spreads = np.column_stack([upper[1] + swing * uniform(0, 0.4), lower[1] + swing] * 2)
+        sides = slice(0 if self.rng.random() < 0.15 else 2, 4)
+        arms = limbs(np.array([upper[0], lower[0]] * 2) * share[:, None], spreads * share[:, None])
+        return body.posed(ARMS[sides], arms[:, sides], np.sqrt(share)).poses(), {"wave": share > 0.8}
+
+    def _clap(self) -> Made:
+        """A recorded clap, made smaller, on a standing or sitting body."""
+        clap = self._source("clap", 3 * FPS)
+        wrists = clap.poses()[:, ARMS[1::2]]
+        closed = clap.bones[np.linalg.norm(wrists[:, 0] - wrists[:, 1], axis=1).argmin(), ARMS]
+        arms = clap.posed(ARMS, closed, self.rng.uniform(0, 0.55)).bones[:, ARMS]
+        body = self._source(self._choose("stand", "sit"), len(arms))
+        return body.posed(ARMS, arms).poses(), {"clap": np.full(len(arms), True)}
+
+    def _busy_hands(self) -> Made:
+        """Standing or walking, also slowly, while holding or handling something."""
+        action = self._choose("stand", "walk")
+        body = self._hands_at_work(self._source(action, 4 * FPS, speed=self.rng.uniform(0.55, 1)), 0.9)
+        poses = body.leaning(np.full(len(body.bones), self.rng.uniform(-3, 15))).poses()
+        return poses, {action: np.full(len(poses), True)}
+
+    def _hands_at_work(self, body: Puppet, chance: float) -> Puppet:
+        """Each arm, by this `chance`, moves slowly in front of the body, anywhere up to the face."""
+        frames, uniform = len(body.bones), self.rng.uniform
+        for side in (slice(0, 2), slice(2, 4)):
+            if self.rng.random() < chance:
+                swings = np.tile([uniform(-10, 55), uniform(40, 155)], 2) + self._wander((frames, 4), uniform(0, 15))
+                spreads = np.tile([uniform(0, 25), uniform(-50, 5)], 2) + self._wander((frames, 4), uniform(0, 10))
+                body = body.posed(ARMS[side], limbs(swings, spreads)[:, side])
+        return body
+
+    def _source(self, action: str, frames: int, speed: float = 1.0, still_after: float = np.inf) -> Puppet:
+        """Up to `frames` of a recorded segment. One that is too short runs to and fro, but a walk just ends."""
+        long_enough = [own for own in self.recorded[action] if len(own) >= _SHORTEST_SOURCE.get(action, 0) * FPS]
+        poses = long_enough[self.rng.integers(len(long_enough))]
+        last = len(poses) - 1
+        at = np.minimum(np.arange(frames) * speed, still_after * FPS)
+        at = gaussian_filter1d(at, 4, mode="nearest") if still_after < np.inf else at
+        if action == "sit":  # A recorded seat is brief and mostly the tail of a movement, so its upright end is held.
+            puppet = Puppet.of(poses)
+            at = np.full(frames, puppet.trunk[:, 2, 2].argmax())
+        elif action == "walk":
+            at = at[at <= last]
+        else:
+            at = np.abs((at + self.rng.integers(last)) % (2 * last) - last)
+        before = np.minimum(at.astype(int), last - 1)
+        share = (at - before)[:, None, None]
+        return Puppet.of((1 - share) * poses[before] + share * poses[before + 1])
+
+    def _legs(self, hips: np.ndarray | float, knees: np.ndarray | float) -> np.ndarray:
+        swings = hips - knees * np.array([0, 1, 0, 1]) + self.rng.normal(0, 7, 4)
+        return limbs(swings, np.tile([self.rng.uniform(0, 20), self.rng.uniform(-8, 8)], 2))
+
+    def _any_arms(self, frames: int) -> np.ndarray:
+        swings = np.repeat(self.rng.uniform(-20, 110, 2), 2) + self.rng.uniform(0, 80, 4) * (0, 1, 0, 1)
+        return limbs(swings + self._wander((frames, 4), 10), self.rng.uniform(-10, 70, 4))
+
+    def _hold(self, frames: int, rise: float = 0.9) -> np.ndarray:
+        """From 0 up to 1 in about `rise` seconds, and back at the end."""
+        to_edge = np.minimum(np.arange(frames), np.arange(frames)[::-1]) / FPS - 0.4
+        return np.sin(np.pi / 2 * np.clip(to_edge / rise / self.rng.uniform(0.7, 1.3), 0, 1)) ** 2
+
+    def _wander(self, shape: int | tuple[int, int], spread: float) -> np.ndarray:
+        """Slow noise."""
+        width = 0.5 * FPS
+        return spread * np.sqrt(2 * np.sqrt(np.pi) * width) * gaussian_filter1d(self.rng.normal(size=shape), width, 0)
+
+    def _choose(self, *options: T) -> T:
+        return options[self.rng.integers(len(options))]

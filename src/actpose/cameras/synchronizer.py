@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 
 REWIND = 0.5
 """Stamps that go back by more seconds than this start a new pass; anything less is only late."""
-SILENCE = 1.0
+_SILENCE = 1.0
 """A source that has sent nothing for so many seconds has no say in what time it is."""
 _SEEK = 3.0
 _USUAL_PERIOD = 1 / 30
@@ -61,11 +61,23 @@ class Source(Generic[Item]):
     rewound: deque[Entry[Item]] = field(default_factory=lambda: deque(maxlen=8))
     """Its latest entries, if they lie far back: the start of the next pass, should the others follow."""
 
-    def note(self, entry: Entry[Item]) -> None:
-        if entry.stamp > self.latest and self.arrival > -math.inf:
-            self.intervals.append(entry.stamp - self.latest)
+    stands_still: bool = False
+    refusals: deque[bool] = field(default_factory=lambda: deque(maxlen=10))
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether most of its latest items were refused, for being out of step."""
+        return sum(self.refusals) > 5
+
+    def is_silent(self, now: float) -> bool:
+        return now - self.arrival > max(_SILENCE, 2.5 * self.period)
+
+    def note(self, stamp: float, arrival: float) -> None:
+        if stamp > self.latest and self.arrival > -math.inf:
+            self.intervals.append(stamp - self.latest)
             self.period = sorted(self.intervals)[(len(self.intervals) - 1) // 2]
-        self.latest, self.arrival = entry.stamp, entry.arrival
+        self.stands_still = stamp == self.latest
+        self.latest, self.arrival = stamp, arrival
 
 
 class Synchronizer(Generic[Item]):
@@ -88,6 +100,11 @@ class Synchronizer(Generic[Item]):
     def add(self, name: str, stamp: float, item: Item, now: float) -> None:
         self._add(Entry(name, stamp - self._offsets.get(name, 0.0), now, item))
 
+    def is_ready(self, now: float) -> bool:
+        """Whether `take` would give anything."""
+        heads = self._heads()
+        return bool(self._finished or (heads and self._is_due(heads, now)))
+
     def take(self, now: float = math.inf) -> list[Group[Item]]:
         """The groups that are due, oldest first. Without `now`, all of them."""
         groups, self._finished = self._finished, []
@@ -100,7 +117,7 @@ class Synchronizer(Generic[Item]):
         for other in self.sources.values():
             if math.isnan(other.latest):  # Those that have yet to start get the benefit of the doubt for a moment.
                 other.latest = entry.stamp - other.period
-        source.note(entry)
+        source.note(entry.stamp, entry.arrival)
         if self._keep_all:
             source.queue.append(entry)
             return
@@ -109,17 +126,19 @@ class Synchronizer(Generic[Item]):
             source.rewound.append(entry)
         else:
             source.rewound.clear()
-        if source.lead > self.max_wait:
-            source.dropped += 1 + len(source.queue)
+        if is_ahead := source.lead > self.max_wait:
+            source.dropped += len(source.queue)
             source.queue.clear()
-        elif entry.stamp > (source.queue[-1].stamp if source.queue else self._released):
+        refused = is_ahead or entry.stamp <= (source.queue[-1].stamp if source.queue else self._released)
+        source.refusals.append(refused)
+        if not refused:
             source.queue.append(entry)
         else:
             source.dropped += 1
             self._follow_rewind(entry.arrival)
 
     def _voters(self, now: float) -> list[Source[Item]]:
-        return [source for source in self.sources.values() if now - source.arrival < SILENCE]
+        return [source for source in self.sources.values() if now - source.arrival < _SILENCE]
 
     def _present(self, now: float) -> float:
         """The stamp that most sources would deliver at `now`; of two halves, the fresher one's."""

@@ -26,10 +26,6 @@ def topic_name(camera: str) -> str:
     return re.sub(r"(^|/)(?=\d)", r"\1camera_", re.sub(r"[^A-Za-z0-9/]+", "_", camera))
 
 
-def seconds(time: Any) -> float:
-    return time.sec + time.nanosec / _BILLION
-
-
 def time_message(build: Build, stamp: float) -> Any:
     stamp = max(stamp, 0.0)
     carry, nanoseconds = divmod(round(stamp % 1 * _BILLION), _BILLION)

@@ -1,0 +1,1 @@
+"""The four stages as ROS 2 nodes, and a player. They only convert, call and publish."""

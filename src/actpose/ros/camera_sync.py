@@ -1,0 +1,116 @@
+"""Stage 1 as a node. Images end here; only what was found in them goes on."""
+
+from dataclasses import replace
+
+from actpose_ros import msg
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from actpose.cameras.synchronizer import Group, Synchronizer
+from actpose.cues.keypoints import KeypointCue
+from actpose.drawing.overlay import draw_overlay
+from actpose.formats.messages import time_message, topic_name, view_message
+from actpose.records import Actions, FrameSet, Observations, People
+from actpose.ros.diagnostics import OK, WARN, Status
+from actpose.ros.feed import Feed, Shot
+from actpose.ros.links import DEPTH, Feedback
+from actpose.ros.mount import Mount
+from actpose.ros.node import StageNode
+from actpose.ros.places import Places
+from actpose.ros.rig import plan_cameras
+from actpose.ros.wire import build, image_message, read_actions, read_people
+from actpose.settings import Settings
+from actpose.warmup import warm_up_cue
+
+
+class CameraSyncNode(StageNode):
+    def __init__(self, defaults: Settings | None = None) -> None:
+        super().__init__("camera_sync", defaults)
+        self._publisher = self.create_publisher(msg.Observations, "observations", DEPTH)
+        self._people = People(0.0)
+
+    def prepare(self) -> None:
+        self._plans = plan_cameras(self.settings)
+        if not self.settings.ros.own_detector:
+            warm_up_cue(self.settings)
+        self._cue = KeypointCue(self.settings)
+
+    def connect(self) -> None:
+        offsets = {plan.name: plan.offset for plan in self._plans}
+        self.open_inbox(Synchronizer(offsets, self.settings.cameras.max_wait, offsets))
+        self._places = Places(self, self._plans, self._place)
+        self._feeds = [Feed(self, Mount(plan, self._places), self._receive) for plan in self._plans]
+        self._overlays = {name: self.create_publisher(Image, f"{topic_name(name)}/overlay", 1) for name in offsets}
+        for feed in self._feeds:
+            self.until_deactivated(feed.close)
+            self.until_deactivated(self.destroy_publisher, self._overlays[feed.name])
+        self._skeletons = Feedback(self, msg.SkeletonArray, "skeletons")
+        self._actions = Feedback(self, msg.ActionArray, "actions")
+
+    def poll(self) -> None:
+        for feed in self._feeds:
+            feed.follow()
+        self._place()
+        super().poll()
+
+    def step(self, group: Group[Shot]) -> None:
+        entries = [each for each in group.entries if not self._is_stuck(each.item.unchanged) or self._all_is_still()]
+        skeletons = self._skeletons.near(group.stamp)
+        self._people = read_people(skeletons) if skeletons else People(group.stamp)
+        frames = tuple(replace(entry.item.frame, stamp=entry.stamp) for entry in entries)
+        observations = self._cue.observe(FrameSet(group.stamp, frames), self._people)
+
+        exact = (entry.item.header.stamp for entry in group.entries if entry.item.frame.stamp == group.stamp)
+        header = Header(stamp=next(exact, None) or time_message(build, group.stamp), frame_id=self._places.world)
+        views = [view_message(build, view) for view in observations.views]
+        self._publisher.publish(msg.Observations(header=header, source=",".join(self._overlays), views=views))
+        self._draw([entry.item for entry in entries], observations)
+
+    def restart(self) -> None:
+        self._cue.reset()
+
+    def statuses(self) -> list[Status]:
+        return [feed.fault() or self._status(feed) for feed in self._feeds]
+
+    def _receive(self, shot: Shot) -> None:
+        self.inbox.add(shot.frame.camera.name, shot.frame.stamp, shot)
+
+    def _place(self) -> None:
+        for feed in self._feeds:
+            feed.place()
+
+    def _is_stuck(self, unchanged: float) -> bool:
+        return 0 < self.settings.ros.stuck_after < unchanged
+
+    def _all_is_still(self) -> bool:
+        """Where no picture changes at all, it may be the scene that is still, as in a simulator."""
+        return all(self._is_stuck(feed.unchanged) for feed in self._feeds if feed.delivers)
+
+    def _draw(self, shots: list[Shot], observations: Observations) -> None:
+        views = {view.camera.name: view for view in observations.views}
+        for shot in shots:
+            name, picture = shot.frame.camera.name, shot.frame.picture
+            if picture and self._overlays[name].get_subscription_count():
+                labels = self._actions.near(observations.stamp)
+                actions = read_actions(labels) if labels else Actions(observations.stamp)
+                overlay = draw_overlay(picture.rgb(), views[name], self._people, actions)
+                self._overlays[name].publish(image_message(shot.header, overlay))
+
+    def _status(self, feed: Feed) -> Status:
+        source = self.inbox.synchronizer.sources[feed.name]
+        level, message = OK, "ok"
+        if source.is_left_out and source.stands_still:
+            level, message = WARN, f"left out: its stamps stand still at {source.latest:.3f} s, so check its driver"
+        elif source.is_left_out:
+            level = WARN
+            message = (
+                f"left out: its stamps are {abs(source.lead):.2f} s {'ahead of' if source.lead > 0 else 'behind'} the "
+                f"others'. If its clock is off, set cameras.offsets={feed.name}={source.lead + feed.plan.offset:.2f}; "
+                "if it lags, raise cameras.max_wait"
+            )
+        elif self._is_stuck(feed.unchanged):
+            message = f"the same picture for {feed.unchanged:.0f} s"
+            if self._people.skeletons or not self._all_is_still():
+                level, message = WARN, f"stuck on {message}: restart its driver"
+        values = {"topic": feed.topic, "rate_hz": 1 / source.period, "lead_s": source.lead, "dropped": source.dropped}
+        return Status(f"camera {feed.name}", level, message, values)

@@ -1,0 +1,78 @@
+"""Where the cameras are, according to TF."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message
+from tf2_msgs.msg import TFMessage
+
+from actpose.cameras.synchronizer import REWIND
+from actpose.formats.images import stamp_of
+from actpose.formats.transforms import NotConnected, TransformTree
+from actpose.ros.node import StageNode
+from actpose.ros.rig import CameraPlan
+
+_USUAL_WORLDS = ("odom", "world", "map")
+"""`odom` comes first because `map` may jump."""
+_DEPTH = 100
+
+
+class Places:
+    def __init__(self, node: StageNode, plans: Sequence[CameraPlan], on_change: Callable[[], None]) -> None:
+        from_file = [plan.pose is not None for plan in plans]
+        self.world = node.settings.ros.world_frame or ("world" if any(from_file) else "")
+        """It may be empty until a camera has been placed."""
+        self._on_change = on_change
+        self._tree = TransformTree()
+        self._frames: dict[str, str] = {}
+        self._latest: dict[str, float] = {}
+        if all(from_file):
+            return
+        node.listen(TFMessage, "/tf", self._receive_moving, _DEPTH, raw=True)
+        # Twice, since a bag that lacks QoS metadata does not latch it.
+        for durability in (DurabilityPolicy.TRANSIENT_LOCAL, DurabilityPolicy.VOLATILE):
+            node.listen(TFMessage, "/tf_static", self._receive_static, QoSProfile(depth=_DEPTH, durability=durability))
+
+    def claim(self, frame: str, camera: str) -> bool:
+        """Follow this frame for that camera. Tells whether another has it too, as in some stereo pairs."""
+        self._frames[camera] = frame
+        return list(self._frames.values()).count(frame) > 1
+
+    def lookup(self, frame: str, stamp: float, hold: float) -> np.ndarray:
+        """(4, 4) world from frame."""
+        if not self.world:
+            above = self._tree.ancestors(frame)
+            self.world = next((name for name in _USUAL_WORLDS if name in above), "")
+            if not self.world:
+                raise NotConnected(
+                    f"TF puts frame '{frame}' under none of {', '.join(_USUAL_WORLDS)} (it leads to '{above[-1]}'): "
+                    "publish its pose, set ros.world_frame, or give a calibration file"
+                )
+        return self._tree.lookup(self.world, frame, stamp, hold)
+
+    def _receive_static(self, message: Any) -> None:
+        self._tree.add(message.transforms, static=True)
+        self._on_change()
+
+    def _receive_moving(self, data: bytes) -> None:
+        """Most of /tf is about arms, wheels and our own skeletons, and is not worth decoding."""
+        needed = self._links_needed()
+        if not any(name.encode() in data for name in needed):
+            return
+        transforms = deserialize_message(data, TFMessage).transforms
+        for transform in transforms:
+            child, stamp = transform.child_frame_id, stamp_of(transform)
+            if child.lstrip("/") in needed:
+                if stamp < self._latest.get(child, stamp) - REWIND:
+                    self._tree.clear_moving()
+                    self._latest.clear()
+                self._latest[child] = stamp
+        self._tree.add(transforms)
+        self._on_change()
+
+    def _links_needed(self) -> set[str]:
+        """The frames that lie between a camera and the world, as far as is known."""
+        above_world = set(self._tree.ancestors(self.world)) if self.world else set()
+        return {name for frame in self._frames.values() for name in above_world ^ set(self._tree.ancestors(frame))}

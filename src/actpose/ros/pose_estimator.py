@@ -1,0 +1,79 @@
+"""Stage 3 as a node."""
+
+import time
+
+from actpose_ros.msg import ActionArray, Observations, SkeletonArray
+from visualization_msgs.msg import MarkerArray
+
+from actpose.cameras.camera import Camera
+from actpose.cameras.synchronizer import Group
+from actpose.formats.humans import BodyNames
+from actpose.formats.markers import Markers
+from actpose.formats.messages import skeletons_message
+from actpose.pose.estimator import PoseEstimator
+from actpose.records import People
+from actpose.ros.bodies import BodyPublisher
+from actpose.ros.diagnostics import WARN, Status
+from actpose.ros.links import DEPTH, Feedback, Input
+from actpose.ros.node import StageNode
+from actpose.ros.wire import build, read_actions, read_observations
+from actpose.settings import Settings
+
+_DISTRUSTED_WEIGHT = 0.5
+_CAMERA_MARKER_SECONDS = 0.3
+
+
+class PoseEstimatorNode(StageNode):
+    def __init__(self, defaults: Settings | None = None) -> None:
+        super().__init__("pose_estimator", defaults)
+        self._publisher = self.create_publisher(SkeletonArray, "skeletons", DEPTH)
+        self._marker_publisher = self.create_publisher(MarkerArray, "markers", DEPTH)
+        self._bodies, self._names = BodyPublisher(self), BodyNames()
+        self._skeleton_markers, self._camera_markers = Markers(build), Markers(build)
+        self._cameras: dict[str, Camera] = {}
+        self._cameras_shown_at = 0.0
+
+    def prepare(self) -> None:
+        self._estimator = PoseEstimator(self.warm_model(), self.settings)
+
+    def connect(self) -> None:
+        self._input = Input(self, Observations, "observations", "camera_sync")
+        self._beliefs = [Feedback(self, ActionArray, topic) for topic in ("actions_2d", "actions")]
+
+    def step(self, group: Group) -> None:
+        self.header, observations = read_observations(group)
+        beliefs = [read_actions(message) for each in self._beliefs if (message := each.near(group.stamp))]
+        self._cameras |= {view.camera.name: view.camera for view in observations.views}
+        self._publish(self._estimator.step(observations, beliefs))
+
+    def restart(self) -> None:
+        self._estimator.reset()
+        self._names.assign(())
+
+    def withdraw(self) -> None:
+        self._cameras, self._cameras_shown_at = {}, 0.0
+        self._publish(People(0.0))
+
+    def statuses(self) -> list[Status]:
+        statuses = self._input.statuses()
+        for name, health in self._estimator.view_health.items():
+            values = {"error_px": float(health.error_px), "weight": float(health.weight)}
+            if health.weight < _DISTRUSTED_WEIGHT:
+                cause = f"disagrees with the others by {health.error_px:.0f} px, so it counts less"
+                statuses.append(Status(f"camera {name}", WARN, f"{cause}: was it moved, or is its clock off?", values))
+            else:
+                statuses.append(Status(f"camera {name}", values=values))
+        return statuses
+
+    def _publish(self, people: People) -> None:
+        names = self._names.assign([skeleton.person for skeleton in people.skeletons])
+        self._publisher.publish(skeletons_message(build, self.header, people, names))
+        self._bodies.publish(self.header, people, names)
+        if not self._marker_publisher.get_subscription_count():
+            return
+        markers = self._skeleton_markers
+        array = markers.message(self.header, markers.skeletons(self.header, people))
+        if time.monotonic() - self._cameras_shown_at > _CAMERA_MARKER_SECONDS:
+            self._cameras_shown_at, markers = time.monotonic(), self._camera_markers
+            array.markers += markers.message(self.header, markers.cameras(self.header, self._cameras.values())).markers
+        self._marker_publisher.publish(array)

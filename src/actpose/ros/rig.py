@@ -1,0 +1,63 @@
+"""What the settings say about each camera of a `camera_sync`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.validate_topic_name import validate_topic_name
+
+from actpose.errors import InputError
+from actpose.formats.calibration import CameraCalibration, load_calibration
+from actpose.formats.messages import topic_name
+from actpose.settings import Settings
+from actpose.settings.cameras import by_camera
+
+_MOST_CAMERAS = 64
+
+
+@dataclass(frozen=True)
+class CameraPlan:
+    name: str
+    topic: str
+    """Empty: one of the usual ones."""
+    calibration: CameraCalibration | None
+    rectified: bool | None
+    """None: as the topic's name suggests."""
+    offset: float
+    resized: bool
+
+    @property
+    def pose(self) -> np.ndarray | None:
+        """World from camera. None: it comes from TF."""
+        return self.calibration.world_from_camera if self.calibration else None
+
+
+def plan_cameras(settings: Settings) -> list[CameraPlan]:
+    ros = settings.ros
+    calibration = load_calibration(Path(ros.calibration).expanduser(), settings) if ros.calibration else None
+    names = list(dict.fromkeys(ros.cameras or [camera.name for camera in (calibration.cameras if calibration else ())]))
+    if not 0 < len(names) <= _MOST_CAMERAS:
+        raise InputError(f"name 1 to {_MOST_CAMERAS} cameras with --cameras or ros.cameras, or give a calibration file")
+    calibrated = calibration.match(names) if calibration else {}
+    offsets = {name: own.time_offset for name, own in calibrated.items()}
+    given_offsets = settings.cameras.offset_of(names)
+    topics, rectified = by_camera("ros.topics", ros.topics, names), ros.rectified_of(names)
+    for name in names:
+        try:
+            validate_topic_name(topics.get(name) or f"{topic_name(name)}/image_raw")
+        except InvalidTopicNameException as error:
+            raise InputError(
+                f"camera {name} has no valid topic: {str(error).splitlines()[0]} mend ros.topics"
+            ) from error
+    return [
+        CameraPlan(
+            name,
+            topics.get(name, ""),
+            calibrated.get(name),
+            rectified.get(name),
+            offsets.get(name, 0.0) + given_offsets.get(name, 0.0),
+            settings.recording.resized,
+        )
+        for name in names
+    ]

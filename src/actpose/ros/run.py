@@ -1,0 +1,124 @@
+"""Runs nodes in this process until Ctrl-C. It imports rclpy late, so that an early Ctrl-C is as quiet as any."""
+
+import gc
+import importlib
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib import resources, util
+from typing import Any
+
+from actpose.errors import InputError
+from actpose.settings import Settings
+
+NODES = {
+    "camera_sync": ("camera_sync", "CameraSyncNode"),
+    "action_2d": ("actions", "Action2DNode"),
+    "pose_estimator": ("pose_estimator", "PoseEstimatorNode"),
+    "action_3d": ("actions", "Action3DNode"),
+}
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Stop(threading.Event):
+    """Set by Ctrl-C. It also interrupts, until `patient` says that somebody is watching for it."""
+
+    patient = False
+
+    def on_signal(self, *_: Any) -> None:
+        is_first = not self.is_set()
+        self.set()
+        if is_first and not self.patient:
+            raise KeyboardInterrupt
+
+
+@contextmanager
+def ros_session(arguments: Sequence[str]) -> Iterator[Stop]:
+    """rclpy with our shared-memory profile. The context outlives Ctrl-C, so that the nodes can say goodbye."""
+    for package in ("rclpy", "actpose_ros"):
+        if util.find_spec(package) is None:
+            raise InputError(f"{package} is not at hand: source your ROS 2 workspace, or run this in scripts/with-ros")
+    if not any(os.environ.get(variable) for variable in _PROFILE_VARIABLES):
+        os.environ[_PROFILE_VARIABLES[0]] = str(resources.files("actpose") / "data" / "fastdds.xml")
+    stop = Stop()
+    with suppress(KeyboardInterrupt):
+        for number in _SIGNALS:
+            signal.signal(number, stop.on_signal)
+        import rclpy
+        from rclpy.signals import SignalHandlerOptions
+
+        try:
+            rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise InputError(f"ROS cannot start with these arguments: {' '.join(str(error).split())}") from error
+        try:
+            yield stop
+        finally:
+            for number in _SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
+            rclpy.shutdown()
+
+
+def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings | None = None) -> int:
+    """Gives the exit status."""
+    with ros_session(arguments) as stop:
+        import cv2
+        from rclpy.executors import SingleThreadedExecutor
+
+        cv2.setNumThreads(1)
+        _log_to_ros()
+        executor, nodes = SingleThreadedExecutor(), []
+        try:
+            for name in names:
+                module, kind = NODES[name]
+                nodes.append(getattr(importlib.import_module(f"actpose.ros.{module}"), kind)(defaults))
+                executor.add_node(nodes[-1])
+            if nodes[0].settings.ros.autostart and not _start(nodes):
+                return 0 if stop.is_set() else 1
+            gc.freeze()  # Else a full collection walks all of numba's objects, and takes several frames' time.
+            stop.patient = True
+            while not stop.is_set():
+                executor.spin_once()  # Each node has a timer that ends the wait.
+        finally:
+            for node in nodes:
+                node.stop()
+                node.destroy_node()
+    return 0
+
+
+def main(executable: str, arguments: Sequence[str]) -> int:
+    """Of the node executables."""
+    try:
+        return run_nodes([executable] if executable in NODES else list(NODES), arguments)
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+
+
+def _start(nodes: list[Any]) -> bool:
+    """None goes active before all have compiled their kernels, and the last stage listens before the first speaks."""
+    from rclpy.lifecycle import TransitionCallbackReturn
+
+    transitions = [node.trigger_configure for node in nodes] + [node.trigger_activate for node in reversed(nodes)]
+    return all(transition() == TransitionCallbackReturn.SUCCESS for transition in transitions)
+
+
+def _log_to_ros() -> None:
+    import rclpy.logging
+
+    class Bridge(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            # rclpy allows one severity for each line that calls it.
+            if record.levelno >= logging.WARNING:
+                rclpy.logging.get_logger("actpose").warning(record.getMessage())
+            else:
+                rclpy.logging.get_logger("actpose").info(record.getMessage())
+
+    logger = logging.getLogger("actpose")
+    logger.handlers, logger.propagate = [Bridge()], False
+    logger.setLevel(logging.INFO)

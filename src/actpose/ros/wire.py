@@ -1,0 +1,122 @@
+"""rclpy's messages: a builder for `formats.messages`, and the way back to records."""
+
+import functools
+import importlib
+from typing import Any
+
+import numpy as np
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import Image
+
+from actpose.body.joints import JOINTS
+from actpose.cameras.camera import Camera
+from actpose.cameras.lens import Lens
+from actpose.cameras.synchronizer import Group
+from actpose.errors import InputError
+from actpose.formats.images import stamp_of
+from actpose.records import Action, Actions, Observations, People, Sighting, Skeleton, View
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+@functools.cache
+def _message_type(name: str) -> type:
+    package, _, kind = name.split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), kind)
+
+
+def build(type_name: str, /, **fields: Any) -> Any:
+    return _message_type(type_name)(**fields)
+
+
+def image_message(header: Any, rgb: np.ndarray) -> Image:
+    height, width = rgb.shape[:2]
+    message = Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width)
+    message.data.frombytes(np.ascontiguousarray(rgb).data.cast("B"))  # Assigning would convert byte by byte.
+    return message
+
+
+def read_sighting(message: Any) -> Sighting:
+    keypoints = np.array(message.keypoints, float).reshape(-1, 2)
+    confidence = np.array(message.confidence, float)
+    given = np.isfinite(keypoints).all(axis=1) & (confidence > 0)
+    keypoints[~given] = np.nan
+    depths = np.array(message.depths, float)
+    if len(depths) not in (0, len(keypoints)):
+        raise InputError(f"a sighting has {len(depths)} depths: give one for each of the 17 keypoints, or none")
+    return Sighting(
+        keypoints,
+        np.where(given, np.minimum(confidence, 1.0), 0.0),
+        depths if len(depths) else None,
+        message.id if message.id >= 0 else None,
+    )
+
+
+def read_observations(group: Group) -> tuple[Any, Observations]:
+    """Join the messages of several sources. Gives the header of the one whose stamp is nearest the group's, too."""
+    messages = [entry.item for entry in group.entries]
+    if len(frames := sorted({message.header.frame_id for message in messages})) > 1:
+        raise InputError(f"observations come in the frames {' and '.join(frames)}: give all one ros.world_frame")
+    views = {view.camera: _read_view(view) for message in messages for view in message.views}
+    nearest = min(group.entries, key=lambda entry: abs(entry.stamp - group.stamp))
+    return nearest.item.header, Observations(group.stamp, tuple(views.values()))
+
+
+def _read_view(message: Any) -> View:
+    numbers = (np.asarray(values, float).tobytes() for values in (message.k, message.d, message.world_from_camera))
+    camera = _camera(message.camera, (message.width, message.height), message.fisheye, *numbers)
+    return View(camera, tuple(map(read_sighting, message.sightings)), tuple(message.missed))
+
+
+@functools.lru_cache(maxsize=128)
+def _camera(name: str, size: tuple[int, int], fisheye: bool, k: bytes, d: bytes, pose: bytes) -> Camera:
+    """Cached, since the stages expect a fixed camera to be the same object in every frame."""
+    world_from_camera = np.frombuffer(pose).reshape(4, 4).copy()
+    if not (np.isfinite(world_from_camera).all() and abs(np.linalg.det(world_from_camera[:3, :3]) - 1) < 0.01):
+        raise InputError(f"the view of camera {name} has no rigid motion in world_from_camera: give it row by row")
+    try:
+        return Camera(name, _lens(size, fisheye, k, d), world_from_camera)
+    except ValueError as error:
+        raise InputError(f"the view of camera {name} has no usable lens: {error}") from error
+
+
+@functools.lru_cache(maxsize=128)
+def _lens(size: tuple[int, int], fisheye: bool, k: bytes, d: bytes) -> Lens:
+    matrix, distortion = np.frombuffer(k).reshape(3, 3).copy(), np.frombuffer(d or bytes(32)).copy()
+    if not (np.isfinite([*matrix.flat, *distortion]).all() and min(*size, matrix[0, 0], matrix[1, 1]) > 0):
+        raise ValueError("give its width, height and k")
+    if len(distortion) not in ((4,) if fisheye else (4, 5, 8, 12, 14)):
+        raise ValueError(f"d cannot have {len(distortion)} terms")
+    return Lens(size, matrix, distortion, fisheye)
+
+
+def read_people(message: Any) -> People:
+    return People(stamp_of(message), tuple(map(_read_skeleton, message.skeletons)))
+
+
+def _read_skeleton(message: Any) -> Skeleton:
+    joints = {joint.name: joint for joint in message.joints}
+    if missing := [name for name in JOINTS if name not in joints]:
+        raise InputError(f"skeleton {message.id} lacks the joints {', '.join(missing)}: give all 15")
+    rows = np.array([_joint_row(joints[name]) for name in JOINTS])
+    if not np.isfinite(rows).all():
+        raise InputError(f"skeleton {message.id} has values that are not finite: mark such joints as not seen instead")
+    positions, velocities, orientations = (part.copy() for part in np.hsplit(rows[:, :10], (3, 6)))
+    return Skeleton(message.id, positions, velocities, orientations, rows[:, 10].copy(), rows[:, 11] > 0)
+
+
+def _joint_row(joint: Any) -> tuple[float, ...]:
+    p, v, q = joint.position, joint.velocity, joint.orientation
+    return p.x, p.y, p.z, v.x, v.y, v.z, q.x, q.y, q.z, q.w, joint.confidence, joint.seen
+
+
+def _seconds(time: Any) -> float:
+    return time.sec + time.nanosec * 1e-9
+
+
+def read_actions(message: Any) -> Actions:
+    actions = (
+        Action(each.id, each.label, each.confidence, dict(zip(each.classes, each.scores)), _seconds(each.start))
+        for each in message.actions
+    )
+    return Actions(stamp_of(message), tuple(actions))

@@ -76,7 +76,7 @@ def track_to_folder(
     )
     pipeline = Pipeline(model, settings)
     if not recording.calibrated:
-        recording = with_floor(recording, pipeline.cue.search)
+        recording = with_floor(recording, pipeline.cue)
     run.notes += recording.guesses.values()
     steps = track(recording, pipeline, settings)
     # Most faults show in the first frame, and must not cost an earlier result.

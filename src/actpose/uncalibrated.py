@@ -1,2 +1,46 @@
-def with_floor(recording, search):
-    raise NotImplementedError
+"""A video with no calibration: watch the people in it for a moment, and put the floor under them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from actpose.cameras.camera import Camera
+from actpose.cues.keypoints import KeypointCue
+from actpose.formats.recording import Recording
+from actpose.pose.floor import camera_pose, estimate_camera_pose
+from actpose.pose.rays import Rays
+
+_INTERVAL = 0.25
+_SIGHTINGS = 40
+_CLOSE_SEARCH_EVERY = 8
+
+
+def with_floor(recording: Recording, cue: KeypointCue) -> Recording:
+    """The same recording, with its one camera placed in a world that has z up."""
+    level = replace(recording.cameras[0], world_from_camera=camera_pose())
+    camera = replace(
+        level, world_from_camera=estimate_camera_pose(list(islice(_sightings(recording, level, cue), _SIGHTINGS)))
+    )
+    pitch = np.degrees(np.arcsin(-camera.rotation[2, 2]))
+    note = (
+        f"there is no calibration, so the scale is approximate. Going by the people, the camera is {camera.centre[2]:.1f} m "
+        f"above the floor and looks {abs(pitch):.0f} degrees {'down' if pitch >= 0 else 'up'}"
+    )
+    return replace(
+        recording,
+        cameras=(camera,),
+        frames=lambda: (replace(frame, camera=camera) for frame in recording.frames()),
+        guesses=recording.guesses | {"floor": note},
+    )
+
+
+def _sightings(recording: Recording, camera: Camera, cue: KeypointCue) -> Iterator[Rays]:
+    due, samples = -np.inf, 0
+    for frame in recording.frames():
+        if frame.stamp >= due:
+            closely = samples % _CLOSE_SEARCH_EVERY == 0
+            found = cue.search.in_picture(camera, frame.picture, closely) if frame.picture else frame.sightings
+            yield from (Rays.of(sighting, camera, frame.stamp) for sighting in found)
+            due, samples = frame.stamp + _INTERVAL, samples + 1

@@ -19,12 +19,14 @@ _JOINT_OF_KEYPOINT = np.array([JOINTS.index(name) if name in JOINTS else _HEAD f
 _BONES = np.array(BONES)
 _BONE_RADII = np.array([0.18 if child == _NECK else 0.13 if child == _HEAD else 0.08 for _, child in BONES])
 
-_FLESH = np.array([0.2 if name == "head" else 0.15 if name.endswith("wrist") else 0.11 for name in JOINTS])
+_FLESH = np.array([0.17 if name == "head" else 0.12 if name.endswith("wrist") else 0.05 for name in JOINTS])
 """Metres by which the body reaches beyond each joint."""
 _LEAST_REACH = 0.65
 _NARROW_STRETCH = 1.1
 """The narrow network sees less above and beside the hips than below them."""
 _FARTHEST_MATCH = 0.5
+_SAME_PERSON = 0.2
+_MOSTLY = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +104,12 @@ def match(sightings: Sequence[Sighting], people: Sequence[Outline]) -> dict[int,
     return matched
 
 
-def is_near(sighting: Sighting, outline: Outline, metres: float) -> bool:
-    return _mismatch(sighting.keypoints, sighting.confidence, outline.pixels) < metres * outline.scale
+def is_explained(sighting: Sighting, outline: Outline) -> bool:
+    """Whether a sighting shows this person again, or a figure that the network read into a part of them."""
+    covered = np.zeros(len(KEYPOINTS), bool)
+    _mark_covered(sighting.keypoints, outline.pixels, outline.scale, covered)
+    is_near = _mismatch(sighting.keypoints, sighting.confidence, outline.pixels) < _SAME_PERSON * outline.scale
+    return bool(is_near or covered @ sighting.confidence > _MOSTLY * sighting.confidence.sum())
 
 
 @kernel

@@ -13,15 +13,22 @@ from actpose.cues import tiles
 from actpose.cues.crop import Crop
 from actpose.cues.detector import Detector
 from actpose.cues.landmarks import WHOLE, Landmarks
-from actpose.cues.outline import Outline, is_near, outlines
+from actpose.cues.outline import Outline, is_explained, outlines
 from actpose.records import Picture, Sighting
 from actpose.settings.tracking import KeypointSettings
 
 _WATCH_INTERVAL = 0.1
 _SWEEP_SHARE = 0.2
 """Of the search rate, what goes to places where nothing moves."""
-_SAME_PERSON = 0.2
 _MOST_WITNESSES = 3
+_MOST_FOLLOWING_LOOKS = 2
+
+
+@dataclass(frozen=True)
+class _Lead:
+    camera: str
+    crop: Crop
+    looks: int
 
 
 @dataclass(eq=False)
@@ -52,12 +59,14 @@ class Search:
         self._stamp = self._watched = self._swept = -np.inf
         self._credit = 0.0
         self._turn = 0
+        self._leads: list[_Lead] = []
 
     def run(self, scenes: Sequence[Scene], stamp: float) -> None:
         """Add to the scenes' strangers."""
         # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
         self._credit = min(self._credit + self._rate * (stamp - self._stamp), 2 * self._rate)
         self._stamp = stamp
+        self._follow(scenes)
         for scene, tile in self._places(scenes, stamp):
             self._searched[scene.camera.name] = stamp
             self._credit -= 1
@@ -65,13 +74,22 @@ class Search:
                 if (joints := self._meet(scene, crop)) is not None:
                     self._ask_other_views([other for other in scenes if other is not scene], joints)
 
-    def in_picture(self, camera: Camera, picture: Picture) -> list[Sighting]:
+    def in_picture(self, camera: Camera, picture: Picture, closely: bool = True) -> list[Sighting]:
         """Everybody in one picture, whatever it costs. Of the camera's pose, only which way is up matters."""
         scene = Scene(camera, picture, [])
-        for tile in [tiles.whole(camera), *tiles.parts(camera)]:
+        for tile in [tiles.whole(camera), *(tiles.parts(camera) if closely else ())]:
             for crop in self._detector.find(picture.rgb(), tile):
                 self._meet(scene, crop)
+        self._leads = []
         return scene.strangers
+
+    def _follow(self, scenes: Sequence[Scene]) -> None:
+        """Look again at the last frames' strangers, unless they are tracked by now. One sighting proves little."""
+        leads, self._leads = self._leads, []
+        for lead in leads:
+            for scene in scenes:
+                if scene.camera.name == lead.camera:
+                    self._meet(scene, lead.crop, lead.looks)
 
     def _places(self, scenes: Sequence[Scene], stamp: float) -> Iterator[tuple[Scene, Crop]]:
         if fresh := [scene for scene in scenes if scene.camera.name not in self._searched]:
@@ -98,18 +116,20 @@ class Search:
             scene, moving = stirring[0]
             yield scene, moving[self._turn % min(len(moving), 2)]
 
-    def _meet(self, scene: Scene, crop: Crop) -> np.ndarray | None:
+    def _meet(self, scene: Scene, crop: Crop, earlier_looks: int = 0) -> np.ndarray | None:
         """Look closely. If that shows somebody new, note the sighting and return roughly where their joints are."""
         if any(outline.holds(crop) for outline in scene.known):
             return None
-        look = self.landmarks.settle(scene.picture.rgb(), crop)
-        self._credit -= 2 if look else 1
-        if look is None or any(is_near(look.sighting, outline, _SAME_PERSON) for outline in scene.known):
+        look = (self.landmarks.look if earlier_looks else self.landmarks.settle)(scene.picture.rgb(), crop)
+        self._credit -= 2 if look and not earlier_looks else 1
+        if look is None or any(is_explained(look.sighting, outline) for outline in scene.known):
             return None
         camera, sighting = scene.camera, look.sighting
         rays = camera.rays(sighting.keypoints)
         joints = joints_from_keypoints(rough_keypoints(camera.centre, rays, sighting.confidence, sighting.depths))
         scene.strangers.append(sighting)
+        if earlier_looks < _MOST_FOLLOWING_LOOKS:
+            self._leads.append(_Lead(camera.name, look.crop, earlier_looks + 1))
         scene.stranger_outlines += outlines(camera, {-1: joints})
         return joints
 

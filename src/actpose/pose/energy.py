@@ -17,9 +17,9 @@ from actpose.compiled import kernel
 from actpose.pose.rays import Rays
 
 _FREEDOM = 4.0
-_JOINT_ABOVE_FLOOR = 0.085
+_JOINT_ABOVE_FLOOR = 0.103
 _NEAREST = 0.05
-_KEYPOINT_TRUST = np.array([0.3 if index < 5 else 1.0 for index in range(len(KEYPOINTS))])
+_KEYPOINT_TRUST = np.array([0.1 if index < 5 else 1.0 for index in range(len(KEYPOINTS))])
 """Faces differ, and the model has only one."""
 
 # The network's depths err less along a bone than from end to end of the body.
@@ -41,6 +41,8 @@ _DEPTH_STEPS = [
 _STEP_ENDS = np.array([[KEYPOINTS.index(name) for name in step[:2]] for step in _DEPTH_STEPS])
 _STEP_LINKS = KEYPOINT_LINKS[_STEP_ENDS]
 _STEP_PRECISIONS = np.array([step[2] for step in _DEPTH_STEPS]) ** -2.0
+_TOO_NEAR = np.array([{"elbow": 0.04, "wrist": 0.08, "knee": 0.02}.get(name.split("_")[-1], 0.0) for name in KEYPOINTS])
+"""The network puts the limbs nearer to the camera than they are, whichever way the person faces."""
 
 
 class Evidence(NamedTuple):
@@ -58,6 +60,7 @@ class Evidence(NamedTuple):
     step_precisions: np.ndarray
     floor_precision: float
     """How firmly the lowest joint is held on the floor."""
+    floor_height: float
 
 
 def gather(
@@ -70,11 +73,20 @@ def gather(
     steps, step_precisions = np.zeros((2, len(views), len(_STEP_ENDS)))
     for index, view in enumerate(views):
         if view.depths is not None and depth_trust:
-            steps[index] = np.nan_to_num(np.diff(view.depths[_STEP_ENDS])[:, 0])
+            steps[index] = np.nan_to_num(np.diff((view.depths + _TOO_NEAR)[_STEP_ENDS])[:, 0])
             sureness = view.confidence[_STEP_ENDS].min(axis=1) * np.isfinite(view.depths[_STEP_ENDS]).all(axis=1)
             step_precisions[index] = depth_trust * trust[index] * _STEP_PRECISIONS * sureness**2
     precisions *= trust[:, None] * _KEYPOINT_TRUST
-    return Evidence(centres[:, None] + shifts, directions, precisions, pelvis - centres, steps, step_precisions, floor)
+    return Evidence(
+        centres[:, None] + shifts,
+        directions,
+        precisions,
+        pelvis - centres,
+        steps,
+        step_precisions,
+        floor,
+        _JOINT_ABOVE_FLOOR,
+    )
 
 
 @kernel
@@ -93,7 +105,9 @@ def energy(body: np.ndarray, positions: np.ndarray, evidence: Evidence) -> float
                 error = _depth_step(positions, step, evidence.sights[view]) / distance - evidence.steps[view, step]
                 product *= _tail(error**2, evidence.step_precisions[view, step])
         total += (_FREEDOM + 1) / 2 * math.log(product)
-    clearance = positions[_lowest(positions), 2] - _JOINT_ABOVE_FLOOR
+    clearance = positions[_lowest(positions), 2] - evidence.floor_height
+    if clearance < 0:  # People jump and climb, but nobody sinks into the floor.
+        return total + clearance**2 * _weight(0.0, evidence.floor_precision, 0.0) / 2
     return total + (_FREEDOM + 1) / 2 * math.log(_tail(clearance**2, evidence.floor_precision))
 
 
@@ -115,8 +129,8 @@ def derivatives(body: np.ndarray, evidence: Evidence, slack: float) -> tuple[np.
                 weight = _weight(error**2, evidence.step_precisions[view, step], slack)
                 _add_row(row, weight * error, weight, gradient, hessian)
     lowest = _lowest(positions)
-    clearance = positions[lowest, 2] - _JOINT_ABOVE_FLOOR
-    weight = _weight(clearance**2, evidence.floor_precision, slack)
+    clearance = positions[lowest, 2] - evidence.floor_height
+    weight = _weight(max(clearance, 0.0) ** 2, evidence.floor_precision, slack)
     _add_row(jacobians[lowest, 2], weight * clearance, weight, gradient, hessian)
     return gradient, hessian
 

@@ -20,13 +20,13 @@ _SPREAD = np.concatenate([[0.5] * PLACE_COUNT, SPREAD[POSTURE]])
 
 _MEMORY = np.concatenate([[1.0, 1.0, 0.3, 0.3], [0.2] * (POSE_COUNT - PLACE_COUNT)])
 """Seconds for which each rate lasts."""
-_JOINT_AGILITY = np.array([0.5, 0.6, 0.7, *[0.7, 1.2, 2.0] * 2, *[0.5, 1.2, 2.0] * 2])
+_JOINT_AGILITY = np.array([0.8, 1.0, 1.1, *[1.1, 2.0, 3.2] * 2, *[0.8, 2.0, 3.2] * 2])
 """By how many metres a second each joint's velocity wanders in a second."""
-_TRAVEL_AGILITY = np.array([0.6, 0.6, 0.4])
-_ANGLE_AGILITY = 10.0
-_CALM = 0.3
+_TRAVEL_AGILITY = np.array([1.0, 1.0, 0.6])
+_ANGLE_AGILITY = 16.0
+_CALM = 0.5
 _BRISK_SPEED = 1.0
-_SIZE_DRIFT = 0.03
+_SIZE_DRIFT = 0.02
 
 
 class BodyFilter:

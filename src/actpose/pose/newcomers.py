@@ -16,6 +16,7 @@ _SAME_PERSON = 0.12
 """Metres by which the rays of two views may miss each other."""
 _STROLL = 0.5
 _LEAST_KEYPOINTS = 7
+_CLEAR = 0.65
 _STATURES = (0.45, 1.35)
 _ANKLES = [KEYPOINTS.index(name) for name in ("left_ankle", "right_ankle")]
 _OFF_FLOOR = 0.5
@@ -33,7 +34,7 @@ class Newcomer:
 
 
 class Newcomers:
-    """Several views that agree make a person. What could be a picture of one must move first."""
+    """Two views that agree make a person, or one view twice. What could be a picture of one must move first."""
 
     def __init__(self) -> None:
         self._waiting: list[Rays] = []
@@ -63,18 +64,19 @@ class Newcomers:
         blind = sum(
             camera.lens.contains(camera.project(trunk)).all() for camera in cameras if camera.name not in seeing
         )
-        if len(seeing) == 1 and blind >= 2:
+        if len(seeing) == 1 and (blind >= 2 or np.sort(newcomer.views[0].confidence)[-_LEAST_KEYPOINTS] < _CLEAR):
             return False
         floating = (newcomer.points[_ANKLES, 2] > _OFF_FLOOR).all()
-        if not floating and (len(seeing) > 1 or not blind):
+        if len(seeing) > 1 and not floating:
             return True
-        for doubted in self._doubted:
-            if np.linalg.norm(doubted.points[TRUNK] - trunk, axis=1).mean() < 1.0:
-                if _has_moved(doubted, newcomer):
-                    self._doubted.remove(doubted)
-                    return True
-                return False
-        self._doubted.append(newcomer)
+        earlier = next(
+            (one for one in self._doubted if np.linalg.norm(one.points[TRUNK] - trunk, axis=1).mean() < 1.0), None
+        )
+        if earlier is None:
+            self._doubted.append(newcomer)
+        elif _has_moved(earlier, newcomer) or not (floating or blind):
+            self._doubted.remove(earlier)
+            return True
         return False
 
 

@@ -11,6 +11,7 @@ from actpose.pose.annealing import Goal
 from actpose.pose.energy import Evidence, gather
 from actpose.pose.filter import BodyFilter
 from actpose.pose.health import ViewHealth
+from actpose.pose.landmark_offsets import landmark_offsets
 from actpose.pose.polish import Gaussian, polish
 from actpose.pose.rays import SURE, Rays
 from actpose.pose.sides import SideVotes, repaired
@@ -28,16 +29,17 @@ _MISFIT_SHARE = 0.15
 _CONFIDENT_ERROR = 0.1
 
 # What holds from frame to frame must not be counted anew in each: it gets its full weight once in so many seconds.
-_USUAL_SECONDS = 0.2
-_MANIFOLD_SECONDS = 0.3
-_DEPTH_SECONDS = 0.1
+_USUAL_SECONDS = 0.08
+_MANIFOLD_SECONDS = 0.15
+_DEPTH_SECONDS = 0.03
 _FLOOR_SECONDS = 0.1
 _FLOOR_ERROR = 0.02
 
-_BIAS_SECONDS = 0.3
-_BIAS_SHARE = 0.7
+_BIAS_SECONDS = 0.2
+_BIAS_SHARE = 0.45
 _LARGEST_BIAS = 0.06
 _TRUST = 1.0
+_MONO_TRUST = 0.25
 
 
 class Person:
@@ -70,8 +72,9 @@ class Person:
         self._yield_to_majority()
 
         prediction = self.filter.predict(seconds)
-        links = link_frames(prediction.mean)[0]
-        expected = links[KEYPOINT_LINKS]
+        links, rotations = link_frames(prediction.mean)
+        self._marks = landmark_offsets(rotations)
+        expected = links[KEYPOINT_LINKS] + self._marks
         views = [self._with_sides_repaired(view, expected) for view in views]
         lasting = 1.0 if self._is_fresh else seconds
         evidence = self._evidence(views, links[JOINT_LINKS[0]], lasting, health)
@@ -118,19 +121,21 @@ class Person:
     def _evidence(
         self, views: Sequence[Rays], pelvis: np.ndarray, seconds: float, health: Mapping[str, ViewHealth]
     ) -> Evidence:
-        shifts = np.zeros((len(views), len(KEYPOINTS), 3))
+        shifts = np.zeros((len(views), 1, 1)) - self._marks
         trust = _TRUST * np.array([health[view.camera.name].weight for view in views])
         if len(self._latest) > 1:
             for shift, view in zip(shifts, views):
                 shift += _BIAS_SHARE * self._biases.get(view.camera.name, 0.0)
             return gather(views, shifts, trust, pelvis, depth_trust=0.0, floor=0.0)
         floor = min(seconds / _FLOOR_SECONDS, 1.0) / _FLOOR_ERROR**2 * len(views)
-        return gather(views, shifts, trust, pelvis, min(seconds / _DEPTH_SECONDS, 1.0), floor)
+        return gather(views, shifts, _MONO_TRUST * trust, pelvis, min(seconds / _DEPTH_SECONDS, 1.0), floor)
 
     def _review(self, view: Rays, waited: float, health: ViewHealth) -> None:
         """Learn from how a view's rays pass the new pose."""
         name = view.camera.name
-        offsets = np.where(view.confidence[:, None] > 0, view.offsets(self.filter.links[KEYPOINT_LINKS]), 0)
+        offsets = np.where(
+            view.confidence[:, None] > 0, view.offsets(self.filter.links[KEYPOINT_LINKS] + self._marks), 0
+        )
         apart, sure = np.linalg.norm(offsets, axis=1), view.confidence > SURE
         # A view errs the same way for many frames. Unless that is taken out, the body zigzags as the views take turns.
         bias = self._biases.get(name, np.zeros_like(offsets))

@@ -10,7 +10,7 @@ from actpose.records import Sighting
 
 SURE = 0.45
 """The confidence from which a keypoint counts as seen."""
-_BEST_ERROR = 0.011
+_BEST_ERROR = 0.007
 _ERROR_POWER = 1.7
 _LEAST_CONFIDENCE = 0.15
 

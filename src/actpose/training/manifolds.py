@@ -11,7 +11,7 @@ from sklearn.gaussian_process.kernels import RBF
 from sklearn.manifold import Isomap
 
 from actpose.body.fit import TRUNK_JOINTS, fit_joints
-from actpose.body.joints import JOINTS, mirrored
+from actpose.body.joints import JOINTS, KEYPOINTS, mirrored
 from actpose.body.skeleton import POSTURE, SPREAD
 from actpose.pose.manifolds import POSTURE_SCALE, Manifolds, Maps, from_arrays, to_arrays
 from actpose.records import Motion, Take
@@ -25,6 +25,8 @@ _STEP_SECONDS = 0.1
 _NOISE = 0.05
 _LEAST_SCATTER = 0.1
 """As a share of each angle's spread: other people do an action in ways that the takes do not show."""
+_UNSEEN = [index for index, name in enumerate(JOINTS) if name not in KEYPOINTS]
+"""Skeletons disagree on where these are, and the tracker does not see them either."""
 _OTHER_SIDE = mirrored(JOINTS)
 
 Moment = tuple[Motion, int, int]
@@ -64,6 +66,7 @@ def _postures(moments: list[Moment]) -> tuple[np.ndarray, np.ndarray, np.ndarray
     postures, seconds = [], []
     for (motion, mirror), frames in by_motion.items():
         positions = motion.positions[np.ravel(frames)]
+        positions[:, _UNSEEN] = np.nan
         bodies = fit_joints(positions[:, _OTHER_SIDE] * (1, -1, 1) if mirror else positions)
         postures.append(bodies[:, POSTURE].reshape(len(frames), 2, -1))
         seconds.append(np.diff(motion.times[frames]))
@@ -82,7 +85,9 @@ def _learn(postures: np.ndarray, later: np.ndarray, seconds: np.ndarray) -> Mani
     points = _evaluate(embed, postures)
     restore = _regress(points, postures, np.ones(DIMENSION))
     flow = _regress(points, (_evaluate(embed, later) - points) / seconds, np.ones(DIMENSION))
-    scatter = np.cov((postures - _evaluate(restore, points)).T) + np.diag((_LEAST_SCATTER * SPREAD[POSTURE]) ** 2)
+    # An angle that never changes is one that the takes have no joint for.
+    least = SPREAD[POSTURE] * np.where(postures.std(axis=0) < 1e-3, 1.0, _LEAST_SCATTER)
+    scatter = np.cov((postures - _evaluate(restore, points)).T) + np.diag(least**2)
     return Manifolds(embed, restore, flow, scatter)
 
 

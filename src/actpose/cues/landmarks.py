@@ -24,7 +24,7 @@ NARROW = replace(WHOLE, name="narrow1", window=(slice(32, 256), slice(32, 224), 
 
 _LEAST_PRESENCE = 0.5
 _LEAST_CONFIDENCE = 0.45
-_SURE_KEYPOINTS = 6
+_SURE_KEYPOINTS = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,10 @@ class Outline:
             self.pixels, axis=0
         ) + margin * self.scale
 
+    def mismatch(self, sighting: Sighting) -> float:
+        """Metres, whichever way round the sighting has left and right."""
+        return _mismatch(sighting.keypoints, sighting.confidence, self.pixels) / self.scale
+
     def holds(self, crop: Crop) -> bool:
         """Whether a crop from the detector shows this person."""
         own = self.crop()
@@ -93,7 +97,7 @@ def outlines(camera: Camera, joints: dict[int, np.ndarray]) -> list[Outline]:
 def match(sightings: Sequence[Sighting], people: Sequence[Outline]) -> dict[int, Outline]:
     """Whom each sighting shows, by its index. The closest pairs go first, and nobody is seen twice."""
     pairs = [
-        (_mismatch(sighting.keypoints, sighting.confidence, outline.pixels) / outline.scale, index, rank)
+        (outline.mismatch(sighting), index, rank)
         for index, sighting in enumerate(sightings)
         for rank, outline in enumerate(people)
     ]
@@ -108,7 +112,7 @@ def is_explained(sighting: Sighting, outline: Outline) -> bool:
     """Whether a sighting shows this person again, or a figure that the network read into a part of them."""
     covered = np.zeros(len(KEYPOINTS), bool)
     _mark_covered(sighting.keypoints, outline.pixels, outline.scale, covered)
-    is_near = _mismatch(sighting.keypoints, sighting.confidence, outline.pixels) < _SAME_PERSON * outline.scale
+    is_near = outline.mismatch(sighting) < _SAME_PERSON
     return bool(is_near or covered @ sighting.confidence > _MOSTLY * sighting.confidence.sum())
 
 

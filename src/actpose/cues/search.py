@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from actpose.cues import tiles
 from actpose.cues.crop import Crop
 from actpose.cues.detector import Detector
 from actpose.cues.landmarks import WHOLE, Landmarks
-from actpose.cues.outline import Outline, is_explained, outlines
+from actpose.cues.outline import is_explained, outlines
+from actpose.cues.scene import Scene
 from actpose.records import Picture, Sighting
 from actpose.settings.tracking import KeypointSettings
 
@@ -29,21 +30,6 @@ class _Lead:
     camera: str
     crop: Crop
     looks: int
-
-
-@dataclass(eq=False)
-class Scene:
-    """One picture, and who is known to be in it."""
-
-    camera: Camera
-    picture: Picture
-    tracked: list[Outline]
-    strangers: list[Sighting] = field(default_factory=list)
-    stranger_outlines: list[Outline] = field(default_factory=list)
-
-    @property
-    def known(self) -> list[Outline]:
-        return self.tracked + self.stranger_outlines
 
 
 class Search:
@@ -62,7 +48,7 @@ class Search:
         self._leads: list[_Lead] = []
 
     def run(self, scenes: Sequence[Scene], stamp: float) -> None:
-        """Add to the scenes' strangers."""
+        """Add to the scenes' sightings."""
         # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
         self._credit = min(self._credit + self._rate * (stamp - self._stamp), 2 * self._rate)
         self._stamp = stamp
@@ -70,7 +56,7 @@ class Search:
         for scene, tile in self._places(scenes, stamp):
             self._searched[scene.camera.name] = stamp
             self._credit -= 1
-            for crop in self._detector.find(scene.picture.rgb(), tile):
+            for crop in self._detector.find(scene.rgb(), tile):
                 if (joints := self._meet(scene, crop)) is not None:
                     self._ask_other_views([other for other in scenes if other is not scene], joints)
 
@@ -81,7 +67,7 @@ class Search:
             for crop in self._detector.find(picture.rgb(), tile):
                 self._meet(scene, crop)
         self._leads = []
-        return scene.strangers
+        return scene.sightings
 
     def _follow(self, scenes: Sequence[Scene]) -> None:
         """Look again at the last frames' strangers, unless they are tracked by now. One sighting proves little."""
@@ -103,7 +89,7 @@ class Search:
         stirring = [
             (scene, moving)
             for scene in longest_ago
-            if (moving := self._tiles[scene.camera.name].moving(scene.camera, scene.picture.luma(), scene.tracked))
+            if (moving := self._tiles[scene.camera.name].moving(scene.camera, scene.luma(), scene.known))
         ]
         if self._credit <= 0 or not scenes:
             return
@@ -120,17 +106,17 @@ class Search:
         """Look closely. If that shows somebody new, note the sighting and return roughly where their joints are."""
         if any(outline.holds(crop) for outline in scene.known):
             return None
-        look = (self.landmarks.look if earlier_looks else self.landmarks.settle)(scene.picture.rgb(), crop)
+        look = (self.landmarks.look if earlier_looks else self.landmarks.settle)(scene.rgb(), crop)
         self._credit -= 2 if look and not earlier_looks else 1
         if look is None or any(is_explained(look.sighting, outline) for outline in scene.known):
             return None
         camera, sighting = scene.camera, look.sighting
         rays = camera.rays(sighting.keypoints)
         joints = joints_from_keypoints(rough_keypoints(camera.centre, rays, sighting.confidence, sighting.depths))
-        scene.strangers.append(sighting)
+        scene.sightings.append(sighting)
         if earlier_looks < _MOST_FOLLOWING_LOOKS:
             self._leads.append(_Lead(camera.name, look.crop, earlier_looks + 1))
-        scene.stranger_outlines += outlines(camera, {-1: joints})
+        scene.strangers += outlines(camera, {-1: joints})
         return joints
 
     def _ask_other_views(self, scenes: Sequence[Scene], joints: np.ndarray) -> None:

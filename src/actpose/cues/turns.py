@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from actpose.cameras.camera import Camera
 from actpose.cues.outline import Outline
+from actpose.cues.scene import Scene
 from actpose.records import Sighting
 
 _LEAST_CLEAR_SHARE = 0.2
@@ -13,6 +13,7 @@ _SMALLEST_SCALE = 15.0
 _SHARP_SCALE = 80.0
 """Pixels a metre beyond which the network, whose input is small, gains nothing."""
 _LONGEST_WAIT = 1.0
+_ASTRAY = 0.12
 
 
 @dataclass
@@ -25,30 +26,33 @@ class Turns:
     yields: dict[str, float] = field(default_factory=dict)
     """The running mean of what each camera's looks were worth, from 0 to 1."""
 
-    def choose(self, views: dict[Camera, Outline], stamp: float, looks: float) -> list[Camera]:
-        """About `looks` cameras; fractions are carried over to the next frame."""
-        worth = {
-            camera: self._worth(camera, outline, stamp)
-            for camera, outline in views.items()
-            if outline.clear_share >= _LEAST_CLEAR_SHARE and outline.scale >= _SMALLEST_SCALE
-        }
+    def choose(self, views: dict[Scene, Outline], stamp: float, looks: float) -> list[Scene]:
+        """About `looks` of the views; fractions are carried over to the next frame."""
+        worth = {scene: self._worth(scene.camera.name, outline, stamp) for scene, outline in views.items()}
         self.credit = min(self.credit + looks, len(worth) + 0.99)
-        chosen: list[Camera] = []
+        chosen: list[Scene] = []
         while worth and self.credit >= 1:
             self.credit -= 1
             chosen.append(best := max(worth, key=worth.__getitem__))
             del worth[best]
             # A view along the same line adds little about depth.
-            for camera in worth:
-                worth[camera] *= 1 - 0.5 * float(views[camera].direction @ views[best].direction) ** 2
+            for scene in worth:
+                worth[scene] *= 1 - 0.5 * float(views[scene].direction @ views[best].direction) ** 2
         return chosen
 
-    def record(self, camera: Camera, stamp: float, sighting: Sighting | None) -> None:
-        self.looked[camera.name] = stamp
-        worth = float(np.mean(sighting.confidence**2)) if sighting else 0.0
-        self.yields[camera.name] = 0.7 * self.yields.get(camera.name, worth) + 0.3 * worth
+    def record(self, scene: Scene, stamp: float, sighting: Sighting | None, expected: Outline) -> None:
+        """A look is worth more if it is sure, and if it agrees with the other cameras."""
+        name, worth = scene.camera.name, 0.0
+        if sighting and np.isfinite(apart := expected.mismatch(sighting)):
+            worth = sighting.confidence @ sighting.confidence / len(sighting.confidence) / (1 + (apart / _ASTRAY) ** 4)
+        self.looked[name] = stamp
+        self.yields[name] = 0.7 * self.yields.get(name, worth) + 0.3 * worth
 
-    def _worth(self, camera: Camera, outline: Outline, stamp: float) -> float:
-        waited = min(stamp - self.looked.get(camera.name, -np.inf), _LONGEST_WAIT)
+    def _worth(self, camera: str, outline: Outline, stamp: float) -> float:
+        waited = min(stamp - self.looked.get(camera, -np.inf), _LONGEST_WAIT)
         sharpness = min(outline.scale / _SHARP_SCALE, 1.0)
-        return waited * (0.1 + self.yields.get(camera.name, 0.6)) * outline.clear_share**2 * sharpness
+        return waited * (0.1 + self.yields.get(camera, 0.6)) * outline.clear_share**2 * sharpness
+
+
+def is_worth_a_look(outline: Outline) -> bool:
+    return outline.clear_share >= _LEAST_CLEAR_SHARE and outline.scale >= _SMALLEST_SCALE

@@ -24,6 +24,7 @@ _BRIDGED_SECONDS = 0.6
 _REMEMBERED_SECONDS = 3.0
 """For so long they get their id back, if they turn up within walking distance."""
 _WALKING_SPEED = 1.0
+_LUNGE = 0.6
 _SAME_PLACE = 0.25
 _CAMERA_SILENCE = 1.0
 _OPEN_MIND = 0.1
@@ -60,7 +61,7 @@ class PoseEstimator:
         for person in self._people:
             person.step(rays[person.number], stamp, self._action_prior(person, beliefs), self.view_health)
         cameras = [camera for camera, heard in self._cameras.values() if stamp - heard < _CAMERA_SILENCE]
-        for newcomer in self._newcomers.admit(rays[None], cameras, stamp):
+        for newcomer in self._newcomers.admit(rays[None], cameras, stamp, self._returning):
             self._welcome(newcomer, stamp)
         self._drop_doubles()
         self._keep_nearest(cameras)
@@ -80,17 +81,22 @@ class PoseEstimator:
         self._people = [person for person in self._people if person not in self._lost]
         self._lost = [person for person in self._lost if stamp - person.seen_at < _REMEMBERED_SECONDS]
 
-    def _welcome(self, newcomer: Newcomer, stamp: float) -> None:
-        def distance(person: Person) -> float:
-            return float(np.linalg.norm(person.joints[0] - newcomer.body[:3]))
+    def _returning(self, newcomer: Newcomer) -> Person | None:
+        """The nearest person who has not been seen for a while, and could have got to where the newcomer is."""
+        reachable = [
+            person
+            for person in self._people + self._lost
+            if (away := newcomer.stamp - person.seen_at) > _BRIDGED_SECONDS / 4
+            and newcomer.distance(person.joints[0]) < _LUNGE + _WALKING_SPEED * away
+        ]
+        return min(reachable, key=lambda person: newcomer.distance(person.joints[0]), default=None)
 
-        unseen = [person for person in self._people + self._lost if stamp - person.seen_at > _BRIDGED_SECONDS / 4]
-        within_reach = [one for one in unseen if distance(one) < 0.6 + _WALKING_SPEED * (stamp - one.seen_at)]
-        if person := min(within_reach, key=distance, default=None):
+    def _welcome(self, newcomer: Newcomer, stamp: float) -> None:
+        if person := self._returning(newcomer):
             (self._lost if person in self._lost else self._people).remove(person)
             person.restart(newcomer.body)
             person.stamp = person.seen_at = stamp
-        elif any(distance(person) < 1.5 * _SAME_PLACE for person in self._people):
+        elif any(newcomer.distance(person.joints[0]) < 1.5 * _SAME_PLACE for person in self._people):
             return
         else:
             swarm = Swarm(self._manifolds, self._settings, seed=self._next_number)

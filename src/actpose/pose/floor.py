@@ -15,10 +15,10 @@ _USUAL_HEIGHT = 1.3
 _PITCHES, _ROLLS = (
     grid.ravel() for grid in np.meshgrid(np.radians(np.arange(-30, 70)), np.radians(np.arange(-20, 21)))
 )
-_USUAL_PITCH, _PITCH_SPREAD, _ROLL_SPREAD = np.radians([10, 20, 3])
-_LEAN = np.radians(6)
-_STANDING_VOICES, _FLOOR_VOICES = 2.0, 10.0
-"""The sightings err alike, so however many there are, they count as no more than so many independent ones."""
+_USUAL_PITCH, _PITCH_SPREAD, _ROLL_SPREAD = np.radians([10, 15, 3])
+_STANDING_LEAN, _TRUNK_LEAN = np.radians([5, 20])
+_STRAIGHT_LEGS = 0.68
+_FLOOR_ERROR = 0.12
 
 
 def camera_pose(pitch: float = 0.0, roll: float = 0.0, height: float = _USUAL_HEIGHT) -> np.ndarray:
@@ -31,35 +31,31 @@ def camera_pose(pitch: float = 0.0, roll: float = 0.0, height: float = _USUAL_HE
 
 def estimate_camera_pose(sightings: Sequence[Rays]) -> np.ndarray:
     """The pose under which people of usual size stand upright, with their feet on the floor."""
-    bodies = np.array(
-        [joints_from_keypoints((one.rough_points() - one.camera.centre) @ one.camera.rotation) for one in sightings]
-    )
-    usable = np.isfinite(bodies).all(axis=(1, 2)) if len(bodies) else np.zeros(0, bool)
-    if not usable.any():
+    whole = [one for one in sightings if np.isfinite(one.rough_points()).all()]
+    if not whole:
         return camera_pose()
-    bodies = bodies[usable]
-    has_feet = np.array([joints_from_keypoints(one.confidence)[_ANKLES].max() > SURE for one in sightings])[usable]
-    bases = np.where(has_feet[:, None], bodies[:, _ANKLES].mean(axis=1), bodies[:, _PELVIS])
-    axes = _unit(bodies[:, _NECK] - bases)
-    is_straight = ~has_feet | (
-        (_unit(bodies[:, _PELVIS] - bases + 1e-9) * _unit(bodies[:, _NECK] - bodies[:, _PELVIS])).sum(1) > 0.9
+    bodies = np.array(
+        [joints_from_keypoints(one.rough_points() - one.camera.centre) @ one.camera.rotation for one in whole]
     )
-    is_straight &= ~has_feet | (np.linalg.norm(bodies[:, _PELVIS] - bases, axis=1) > 0.7)
-    stands = is_straight & (axes[:, 1] < -0.5)
+    has_feet = np.array([joints_from_keypoints(one.confidence)[_ANKLES].max() > SURE for one in whole])
+    trunks, legs = bodies[:, _NECK] - bodies[:, _PELVIS], bodies[:, _PELVIS] - bodies[:, _ANKLES].mean(axis=1)
+    is_upright = _unit(trunks)[:, 1] < -0.7
+    stands = has_feet & is_upright & ((legs * _unit(trunks)).sum(axis=1) > _STRAIGHT_LEGS)
 
     ups = _up(_PITCHES, _ROLLS)
     costs = ((_PITCHES - _USUAL_PITCH) / _PITCH_SPREAD) ** 2 + (_ROLLS / _ROLL_SPREAD) ** 2
-    if stands.any():
-        costs += _STANDING_VOICES * _robust(np.arccos(np.clip(ups @ axes[stands].T, -1, 1)) / _LEAN)
-    heights = np.where(
-        has_feet, _ANKLE_HEIGHT - (bodies @ ups.T).min(axis=1).T, _HIP_HEIGHT - ups @ bodies[:, _PELVIS].T
+    for axes, lean in (((trunks + legs)[stands], _STANDING_LEAN), (trunks[is_upright & ~has_feet], _TRUNK_LEAN)):
+        costs += _pooled(np.arccos(np.clip(ups @ _unit(axes).T, -1, 1)) / lean, voices=2)
+
+    # Those who stand are on the floor. Others may be on a bed, and serve only if nobody stands.
+    lowest = np.where(
+        has_feet, (bodies @ ups.T).min(axis=1).T - _ANKLE_HEIGHT, ups @ bodies[:, _PELVIS].T - _HIP_HEIGHT
     )
-    # Those who stand are on the floor. Others may be on a bed.
-    heights = heights[:, next(chosen for chosen in (stands & has_feet, has_feet, usable[usable]) if chosen.any())]
-    height = np.median(heights, axis=1, keepdims=True)
-    costs += _FLOOR_VOICES * _robust((heights - height) / 0.12)
-    best = np.argmin(costs + 1e3 * (height[:, 0] < 0.1))
-    return camera_pose(_PITCHES[best], _ROLLS[best], height[best, 0])
+    heights = -lowest[:, stands if stands.any() else has_feet if has_feet.any() else slice(None)]
+    height = np.maximum(np.median(heights, axis=1), 0.05)
+    costs += _pooled((heights - height[:, None]) / _FLOOR_ERROR, voices=5) + (np.log(height / _USUAL_HEIGHT) / 0.6) ** 2
+    best = costs.argmin()
+    return camera_pose(_PITCHES[best], _ROLLS[best], height[best])
 
 
 def _up(pitch: np.ndarray, roll: np.ndarray) -> np.ndarray:
@@ -71,5 +67,6 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
-def _robust(errors: np.ndarray) -> np.ndarray:
-    return 4 * np.log1p(errors**2 / 4).mean(axis=1)
+def _pooled(errors: np.ndarray, voices: int) -> np.ndarray:
+    """A robust sum of squares. Sightings err alike, so however many there are, they count as no more than `voices`."""
+    return 4 * np.log1p(errors**2 / 4).sum(axis=1) * voices / (errors.shape[1] + 2 * voices)

@@ -1,12 +1,12 @@
 """Which of the sightings that match nobody are new people."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from actpose.body.joints import KEYPOINTS
-from actpose.body.skeleton import SIZES, USUAL
+from actpose.body.skeleton import PARAMETER_INDEX, SIZES, USUAL
 from actpose.cameras.camera import Camera
 from actpose.pose.rays import SURE, Rays
 from actpose.pose.start import TRUNK, body_from_keypoints, keypoints_in_room, midway
@@ -19,7 +19,9 @@ _LEAST_KEYPOINTS = 7
 _CLEAR = 0.65
 _STATURES = (0.45, 1.35)
 _ANKLES = [KEYPOINTS.index(name) for name in ("left_ankle", "right_ankle")]
-_OFF_FLOOR = 0.5
+_OFF_FLOOR = 0.4
+_LEGS = [PARAMETER_INDEX[name] for name in ("thigh", "shin")]
+_LONG_LEGS = 0.8
 _MOVED = 0.08
 _DOUBT_SECONDS = 10.0
 _MOST_SIGHTINGS = 200
@@ -32,6 +34,18 @@ class Newcomer:
     """(17, 3); NaN where unseen."""
     body: np.ndarray
 
+    @property
+    def stamp(self) -> float:
+        return max(view.stamp for view in self.views)
+
+    def distance(self, pelvis: np.ndarray) -> float:
+        """From a tracked pelvis. One view tells depth only roughly, so there it counts half."""
+        apart = pelvis - self.body[:3]
+        if len(self.views) == 1:
+            sight = self.body[:3] - self.views[0].camera.centre
+            apart -= 0.5 * sight * (apart @ sight) / (sight @ sight)
+        return float(np.linalg.norm(apart))
+
 
 class Newcomers:
     """Two views that agree make a person, or one view twice. What could be a picture of one must move first."""
@@ -40,7 +54,14 @@ class Newcomers:
         self._waiting: list[Rays] = []
         self._doubted: list[Newcomer] = []
 
-    def admit(self, strangers: Sequence[Rays], cameras: Collection[Camera], stamp: float) -> list[Newcomer]:
+    def admit(
+        self,
+        strangers: Sequence[Rays],
+        cameras: Collection[Camera],
+        stamp: float,
+        is_awaited: Callable[[Newcomer], object],
+    ) -> list[Newcomer]:
+        """Somebody who is awaited, because they were lost just there, needs no proof."""
         fresh = [one for one in strangers if _is_enough(one)][:_MOST_SIGHTINGS]
         if not fresh:
             return []
@@ -48,26 +69,26 @@ class Newcomers:
         earlier = [
             one for one in self._waiting if one.camera.name not in replaced and stamp - one.stamp < _KEPT_SECONDS
         ]
-        self._doubted = [one for one in self._doubted if stamp - one.views[0].stamp < _DOUBT_SECONDS]
+        self._doubted = [one for one in self._doubted if stamp - one.stamp < _DOUBT_SECONDS]
         self._waiting, admitted = [], []
         for views in _groups(fresh + earlier):
             newcomer = _newcomer(views) if any(view in fresh for view in views) else None
-            if newcomer and self._is_real(newcomer, cameras):
+            if newcomer and (is_awaited(newcomer) or self._is_real(newcomer, cameras)):
                 admitted.append(newcomer)
             else:
                 self._waiting += views
         return admitted
 
     def _is_real(self, newcomer: Newcomer, cameras: Collection[Camera]) -> bool:
-        trunk = newcomer.points[TRUNK]
-        seeing = {view.camera.name for view in newcomer.views}
-        blind = sum(
-            camera.lens.contains(camera.project(trunk)).all() for camera in cameras if camera.name not in seeing
-        )
-        if len(seeing) == 1 and (blind >= 2 or np.sort(newcomer.views[0].confidence)[-_LEAST_KEYPOINTS] < _CLEAR):
+        trunk, is_lone = newcomer.points[TRUNK], len(newcomer.views) == 1
+        others = [camera for camera in cameras if all(view.camera.name != camera.name for view in newcomer.views)]
+        blind = sum(camera.lens.contains(camera.project(trunk)).all() for camera in others)
+        if is_lone and (blind >= 2 or np.sort(newcomer.views[0].confidence)[-_LEAST_KEYPOINTS] < _CLEAR):
             return False
-        floating = (newcomer.points[_ANKLES, 2] > _OFF_FLOOR).all()
-        if len(seeing) > 1 and not floating:
+        # A figure on a poster stands upright, but not on the floor.
+        feet = newcomer.points[_ANKLES, 2].min()
+        floating = abs(feet) > _OFF_FLOOR and trunk[:, 2].min() - feet > _LONG_LEGS * newcomer.body[_LEGS].sum()
+        if not is_lone and not floating:
             return True
         earlier = next(
             (one for one in self._doubted if np.linalg.norm(one.points[TRUNK] - trunk, axis=1).mean() < 1.0), None

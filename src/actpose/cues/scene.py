@@ -1,0 +1,49 @@
+"""One frame while stage 1 works on it."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from actpose.cameras.camera import Camera
+from actpose.cues.outline import Outline, match
+from actpose.records import Picture, Sighting, View
+
+_HIDDEN_TRUST = 0.5
+
+
+@dataclass(eq=False)
+class Scene:
+    camera: Camera
+    picture: Picture | None
+    expected: list[Outline]
+    """The tracked people, as they should appear."""
+    sightings: list[Sighting] = field(default_factory=list)
+    """Their `person` is who was looked for, if anybody."""
+    missed: list[int] = field(default_factory=list)
+    strangers: list[Outline] = field(default_factory=list)
+    """Whom the search has found here in this frame."""
+
+    @property
+    def known(self) -> list[Outline]:
+        """Those whom the search need not find. Somebody who was missed may be anywhere."""
+        return [outline for outline in self.expected if outline.person not in self.missed] + self.strangers
+
+    def rgb(self) -> np.ndarray:
+        assert self.picture
+        return self.picture.rgb()
+
+    def luma(self) -> np.ndarray:
+        assert self.picture
+        return self.picture.luma()
+
+    def view(self) -> View:
+        """With each sighting's id, and less trust in the keypoints that somebody else hides."""
+        named = [replace(sighting, person=None) for sighting in self.sightings]
+        for index, outline in match(named, self.expected).items():
+            confidence = named[index].confidence * np.where(outline.hidden_keypoints, _HIDDEN_TRUST, 1.0)
+            named[index] = replace(named[index], person=outline.person, confidence=confidence)
+        # A look at one person that matches nobody has strayed onto another, who was seen already.
+        kept = [new for new, old in zip(named, self.sightings) if new.person is not None or old.person is None]
+        seen = {sighting.person for sighting in kept}
+        sought = self.missed + [sighting.person for sighting in self.sightings if sighting.person is not None]
+        return View(self.camera, tuple(kept), tuple(person for person in sought if person not in seen))

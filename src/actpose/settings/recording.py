@@ -15,7 +15,8 @@ class RecordingSettings(Group, frozen=True):
     fps: Annotated[
         float,
         Meta(
-            description="Frames a second of image and OpenPose folders. 0: `fps` in the calibration's [metadata].",
+            description="Frames a second, in place of the files' own. Image and OpenPose folders need this, or `fps` "
+            "in the calibration's [metadata].",
             ge=0.0,
             le=10000.0,
         ),
@@ -31,6 +32,9 @@ class RecordingSettings(Group, frozen=True):
     resized: Annotated[
         bool, Meta(description="The pictures were scaled after calibration, without cropping: scale the lens too.")
     ] = False
+    world_frame: Annotated[
+        str, Meta(description="The TF frame of a bag to track in. Empty: `odom` if there is one, else the root.")
+    ] = ""
     labels: Annotated[
         Literal["paper", "lefthand", "righthand", "trunk"],
         Meta(description="TUM Kitchen: the classes of Yao et al., or one column of labels.csv."),

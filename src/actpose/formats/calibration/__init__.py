@@ -57,13 +57,7 @@ def load_calibration(path: Path, settings: Settings) -> Calibration:
 
 def read_calibration(path: Path, settings: Settings) -> list[Camera]:
     """Every camera of a calibration that tells their places."""
-    cameras = load_calibration(path, settings).cameras
-    placed = [
-        Camera(own.name, own.lens(), own.world_from_camera) for own in cameras if own.world_from_camera is not None
-    ]
-    if not placed:
-        raise InputError(f"{path} holds lenses only, and no camera's place: give a calibration with extrinsics")
-    return placed
+    return load_calibration(path, settings).placed_cameras()
 
 
 def find_calibration(folder: Path, cameras: Sequence[str] = ()) -> Path | None:

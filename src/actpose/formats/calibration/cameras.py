@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.errors import InputError
 from actpose.formats.names import listed, match_names
@@ -73,6 +74,12 @@ class Calibration:
     up: str | None = None
     """Where the format fixes it."""
     guesses: dict[str, str] = field(default_factory=dict)
+
+    def placed_cameras(self) -> list[Camera]:
+        placed = [(own, own.world_from_camera) for own in self.cameras if own.world_from_camera is not None]
+        if not placed:
+            raise InputError(f"{self.path} holds lenses only, and no camera's place: give one with extrinsics")
+        return [Camera(own.name, own.lens(), pose) for own, pose in placed]
 
     def match(self, names: Sequence[str]) -> dict[str, CameraCalibration]:
         """The camera for each name. A lone camera fits a lone name, whatever they are called."""

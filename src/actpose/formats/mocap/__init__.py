@@ -7,9 +7,11 @@ import numpy as np
 
 from actpose.body.joints import JOINTS, SIDES
 from actpose.errors import InputError
+from actpose.formats.mocap.acclaim import read_amc
 from actpose.formats.mocap.bvh import read_bvh
 from actpose.formats.mocap.hierarchy import Capture
 from actpose.formats.mocap.naming import our_joints
+from actpose.formats.mocap.points import read_c3d, read_trc
 from actpose.formats.reading import blaming
 from actpose.formats.space import METRES, Z_UP_FROM
 from actpose.records import Motion, Take
@@ -17,7 +19,7 @@ from actpose.settings.recording import RecordingSettings
 
 logger = logging.getLogger(__name__)
 
-READERS = {".bvh": read_bvh}
+READERS = {".bvh": read_bvh, ".amc": read_amc, ".c3d": read_c3d, ".trc": read_trc}
 
 _UNITS = (*METRES.values(), 0.0254 / 0.45)
 """The last is that of the CMU database."""
@@ -44,7 +46,8 @@ def read_motion_capture(path: Path, settings: RecordingSettings | None = None) -
     positions = positions @ Z_UP_FROM[_up(capture, positions[whole]) if settings.up == "auto" else settings.up].T
     if settings.up == "auto":
         positions[..., 2] -= _floor(positions[whole])
-    return Take({0: Motion(capture.times, positions)})
+    times = np.arange(len(positions)) / settings.fps if settings.fps else capture.times
+    return Take({0: Motion(times, positions)})
 
 
 def _metres(path: Path, capture: Capture, positions: np.ndarray) -> float:

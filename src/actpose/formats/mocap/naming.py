@@ -7,7 +7,7 @@ import numpy as np
 from actpose.body.joints import JOINTS, SIDES
 
 _LIMBS = {
-    "shoulder": "arm uparm upperarm shldr humerus oa sjc hup shoulder clo sho acromium acromion",
+    "shoulder": "arm uparm upperarm shldr humerus oa sjc shoulder clo sho acromium acromion",
     "elbow": "elbow forearm lowarm lowerarm radius ua ejc huo elb+melb elb",
     "wrist": "wrist hand ha wjc rao wra+wrb wristmed+wristlat wrb",
     "hip": "upleg upperleg thigh femur os hjc fep hip",
@@ -16,7 +16,7 @@ _LIMBS = {
 }
 """Names without their side, best first; `+` takes the middle of several points. A bone stands for its near end."""
 _MIDDLE = {
-    "neck": "upperneck neck1 brk neck neck01 c7+clav",
+    "neck": "upperneck neck1 brk neck neck01 trxo c7+clav",
     "head": "head ohw lear+rear leftear+rightear lfhd+rfhd+lbhd+rbhd",
 }
 _FRONT_OF_PELVIS = "asi asis fwt"

@@ -1,19 +1,61 @@
 """Recordings: videos, image folders, OpenPose files, bags and data sets, behind one interface."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from actpose.errors import InputError
+from actpose.formats.calibration import find_calibration, load_calibration
+from actpose.formats.reading import entries
+from actpose.formats.recording import humaneva, tum_kitchen
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.folder import open_folder, open_lone_video
+from actpose.formats.takes import read_take
+from actpose.records import Take
 from actpose.settings import Settings
 
-__all__ = ["Recording", "open_recording"]
+__all__ = ["Recording", "bag_parts", "open_recording", "read_truth"]
+
+_BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 
 
 def open_recording(
     path: Path, settings: Settings, calibration: Path | None = None, cameras: list[str] | None = None
 ) -> Recording:
     """`calibration` replaces the recording's own. `cameras` chooses some by name."""
+    return replace(_open(path, settings, calibration, cameras), truth=lambda: read_truth(path, settings))
+
+
+def read_truth(path: Path, settings: Settings) -> Take | None:
+    """A recording's true poses and actions, if it has any. Needs neither its videos nor a calibration."""
+    if trial := humaneva.find_trial(path):
+        return trial.truth(settings.recording)
+    if (path / "truth").is_dir():
+        return read_take(path / "truth")
+    return tum_kitchen.read_episode(path, settings.recording) if tum_kitchen.is_episode(path) else None
+
+
+def bag_parts(path: Path) -> list[Path]:
+    """What to open, if the path is a bag: its folder, or else each file that it is split into."""
+    if path.name == "metadata.yaml":
+        return [path.parent]
+    files = entries(path) if path.is_dir() else [path]
+    parts = [file for file in files if Path(file.name.removesuffix(".zstd")).suffix in _BAG_SUFFIXES]
+    return [path] if parts and (path / "metadata.yaml").exists() else parts
+
+
+def _open(path: Path, settings: Settings, calibration: Path | None, cameras: list[str] | None) -> Recording:
+    if trial := humaneva.find_trial(path):
+        return trial.open(settings, calibration, cameras)
     if not path.exists():
         raise InputError(f"{path} does not exist: name a video, a bag or a folder of videos")
+    if parts := bag_parts(path):
+        from actpose.formats.recording.bag import open_bag  # `rosbags` is slow to import.
+
+        calibration = calibration or find_calibration(path)
+        return open_bag(path, parts, settings, calibration and load_calibration(calibration, settings), cameras)
+    if tum_kitchen.is_episode(path) and not settings.recording.fps:
+        timed = msgspec.structs.replace(settings.recording, fps=tum_kitchen.RATE)
+        settings = msgspec.structs.replace(settings, recording=timed)
     return (open_folder if path.is_dir() else open_lone_video)(path, settings, calibration, cameras)

@@ -1,9 +1,10 @@
 """The one notion of a recording, whatever it is stored as."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from actpose.cameras.camera import Camera
+from actpose.formats.calibration import Calibration
 from actpose.records import Frame, Take
 
 
@@ -22,7 +23,14 @@ class Recording:
     """Seconds from `start` to the end, where the files tell."""
     calibrated: bool = True
     """False for one camera whose place is unknown. Its pose is the identity, and its lens may be a guess."""
-    guesses: dict[str, str] = field(default_factory=dict)
-    """What had to be guessed about the calibration's `unit`, `up` or `floor`, each as a sentence with its remedy."""
+    moving: frozenset[str] = frozenset()
+    """Names of the cameras that move. Any other is the same object in every frame."""
+    calibration: Calibration | None = None
+    """The file that the cameras come from, if they do."""
     backgrounds: Callable[[], Iterator[Frame]] = lambda: iter(())
     """Frames of the empty room, for the cameras that have some."""
+
+    @property
+    def guesses(self) -> dict[str, str]:
+        """What had to be guessed about the `unit`, `up` or `floor`, each as a sentence with its remedy."""
+        return self.calibration.guesses if self.calibration else {}

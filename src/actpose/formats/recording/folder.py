@@ -15,7 +15,6 @@ from actpose.formats.recording.rig import Feed, calibrated_feeds, recording_of
 from actpose.formats.recording.sequences import IMAGE_SUFFIXES, frame_files, image_file, open_sequences
 from actpose.formats.recording.streams import Stream
 from actpose.formats.recording.video import VIDEO_SUFFIXES, open_video
-from actpose.formats.takes import read_take
 from actpose.formats.trajectory import Trajectory, read_trajectory
 from actpose.records import Frame
 from actpose.settings import Settings
@@ -36,13 +35,13 @@ def open_folder(
     calibration = load_calibration(calibration_path, settings) if calibration_path else None
     if calibration and not cameras:
         _mention_missing(folder, calibration, list(chosen))
-    streams = open_streams(chosen, settings.recording.fps or (calibration and calibration.fps) or None)
+    rate = settings.recording.fps or None
+    folders = [path for path in chosen.values() if path.is_dir()]
+    sequences = dict(zip(folders, open_sequences(folders, rate or (calibration.fps if calibration else None))))
+    streams = {name: sequences.get(path) or open_video(path, rate) for name, path in chosen.items()}
     feeds = calibrated_feeds(streams, calibration, settings.recording, _trajectories(folder, list(found)))
-    return replace(
-        recording_of(feeds, calibration, settings.recording),
-        truth=lambda: read_take(folder / "truth") if (folder / "truth").is_dir() else None,
-        backgrounds=lambda: _backgrounds(folder / "background", feeds),
-    )
+    recording = recording_of(feeds, calibration, settings.recording)
+    return replace(recording, backgrounds=lambda: _backgrounds(folder / "background", feeds))
 
 
 def open_lone_video(
@@ -52,7 +51,8 @@ def open_lone_video(
     if cameras and len(cameras) > 1:
         raise InputError(f"{path} is one camera's video: for several cameras, give the folder that holds them")
     calibration = load_calibration(calibration_path, settings) if calibration_path else None
-    feeds = calibrated_feeds({cameras[0] if cameras else path.stem: open_video(path)}, calibration, settings.recording)
+    streams = {cameras[0] if cameras else path.stem: open_video(path, settings.recording.fps)}
+    feeds = calibrated_feeds(streams, calibration, settings.recording)
     return recording_of(feeds, calibration, settings.recording)
 
 
@@ -83,10 +83,9 @@ def _camera_name(path: Path) -> str:
     return re.sub(r"(?i)[_-]json$", "", path.name) if path.is_dir() else path.stem
 
 
-def open_streams(paths: dict[str, Path], rate: float | None) -> dict[str, Stream]:
-    folders = [path for path in paths.values() if path.is_dir()]
-    sequences = dict(zip(folders, open_sequences(folders, rate)))
-    return {name: sequences.get(path) or open_video(path) for name, path in paths.items()}
+def open_stream(path: Path, rate: float) -> Stream:
+    """A video or a folder of frames on its own."""
+    return open_sequences([path], rate)[0] if path.is_dir() else open_video(path, rate)
 
 
 def _mention_missing(folder: Path, calibration: Calibration, found: list[str]) -> None:
@@ -114,4 +113,4 @@ def _backgrounds(folder: Path, feeds: list[Feed]) -> Iterator[Frame]:
             if path.suffix.lower() in IMAGE_SUFFIXES:
                 yield Frame(feed.camera, 0.0, image_file(path))
             else:
-                yield from Feed(feed.camera, open_streams({"": path}, rate=1.0)[""]).frames()
+                yield from Feed(feed.camera, open_stream(path, rate=1.0)).frames()

@@ -116,7 +116,8 @@ def recording_of(feeds: list[Feed], calibration: Calibration | None, settings: R
         start=start,
         duration=duration,
         calibrated=all(feed.placed for feed in feeds),
-        guesses=calibration.guesses if calibration else {},
+        moving=frozenset(feed.camera.name for feed in feeds if feed.trajectory),
+        calibration=calibration,
     )
 
 

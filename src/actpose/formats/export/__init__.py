@@ -1,0 +1,1 @@
+"""Results and recordings for other tools."""

@@ -1,0 +1,143 @@
+"""Which of a bag's topics are cameras, and what their lenses and frames are."""
+
+import itertools
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from actpose.cameras.lens import Lens
+from actpose.errors import InputError
+from actpose.formats.calibration import Calibration
+from actpose.formats.camera_info import frame_from_view, lens_of, looks_rectified
+from actpose.formats.images import is_depth, picture_of, size_of, stamp_of
+from actpose.formats.names import choose, listed
+from actpose.formats.recording.bag_file import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, BagFile
+from actpose.formats.transforms import plain_frame
+from actpose.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_USUAL_LEAVES = ("image_color", "image_raw", "image", "image_rect_color", "image_rect_raw", "image_rect", "image_mono")
+"""The streams that drivers and image_proc make of one camera, best first."""
+_INFO_TRIES = 300
+
+
+@dataclass(frozen=True, eq=False)
+class ImageTopic:
+    topic: str
+    first: Any
+    """Its first message."""
+    recorded: float
+
+    @property
+    def stamp(self) -> float:
+        """Where a driver leaves stamps at zero, the time of recording is the best there is."""
+        return stamp_of(self.first) or self.recorded
+
+
+@dataclass(frozen=True, eq=False)
+class BagCamera:
+    name: str
+    images: ImageTopic
+    lens: Lens
+    frame: str | None
+    """In TF; None where a calibration file tells the camera's place."""
+    frame_from_view: np.ndarray
+    """From the lens to `frame`, or else to the world."""
+    time_offset: float = 0.0
+
+
+def image_topics(bag: BagFile) -> list[ImageTopic]:
+    firsts = (
+        first for topic in bag.topics(IMAGE, COMPRESSED_IMAGE) for first in itertools.islice(bag.messages([topic]), 1)
+    )
+    found = [ImageTopic(topic, first, recorded) for topic, recorded, first in firsts if not is_depth(first)]
+    if not found:
+        raise InputError(f"{bag.path} has no Image or CompressedImage topic, only {listed(list(bag.types)) or 'none'}")
+    return found
+
+
+def find_cameras(
+    bag: BagFile,
+    topics: list[ImageTopic],
+    wanted: list[str] | None,
+    calibration: Calibration | None,
+    settings: Settings,
+) -> list[BagCamera]:
+    """Unless cameras are asked for by name, one that has no calibration is passed over, such as a debug view."""
+    chosen = _chosen(bag, topics, wanted)
+    infos = {name: _camera_info(bag, name, images, len(chosen) == 1) for name, images in chosen.items()}
+    frames = [_frame(chosen[name], info) for name, info in infos.items()]
+    matches = calibration.match(list(chosen)) if calibration else {}
+    cameras, faults = [], []
+    for (name, images), info, frame in zip(chosen.items(), infos.values(), frames):
+        size = size_of(images.first, picture_of(images.first, f"{bag.path}: {images.topic}"))
+        rectified = looks_rectified(images.topic)
+        if own := matches.get(name):
+            lens, place = own.lens(size, settings.recording.resized), own.world_from_camera
+            pose = (frame, np.eye(4)) if place is None else (None, place)
+            cameras.append(BagCamera(name, images, lens, *pose, own.time_offset))
+        elif info is not None:
+            view = frame_from_view(info, rectified, frames.count(frame) > 1)
+            cameras.append(BagCamera(name, images, lens_of(info, name, size, rectified), frame, view))
+        elif len(chosen) == 1:
+            logger.warning("%s: camera %s has no calibrated CameraInfo, so a usual lens is assumed", bag.path, name)
+            cameras.append(BagCamera(name, images, Lens.usual(size), frame, np.eye(4)))
+        else:
+            faults.append(name)
+    if faults:
+        cause = f"{bag.path} has no calibrated CameraInfo for {listed(faults)}"
+        if wanted or not cameras:
+            raise InputError(f"{cause}: give --calibration, or choose among {listed(list(chosen))} with --cameras")
+        logger.warning("%s: going on without", cause)
+    return cameras
+
+
+def _split(topic: str) -> tuple[str, str]:
+    """The camera's name, and which of its usual streams the topic is."""
+    plain = topic.strip("/").removesuffix("/compressed")
+    namespace, _, leaf = plain.rpartition("/")
+    return (namespace or "camera", leaf) if leaf in _USUAL_LEAVES else (plain, "")
+
+
+def _chosen(bag: BagFile, topics: list[ImageTopic], wanted: list[str] | None) -> dict[str, ImageTopic]:
+    """`wanted` may name cameras, or exact topics."""
+    best: dict[str, ImageTopic] = {}
+    for images in sorted(
+        topics, key=lambda images: ((*_USUAL_LEAVES, "").index(_split(images.topic)[1]), images.topic)
+    ):
+        best.setdefault(_split(images.topic)[0], images)
+    by_topic = {images.topic.strip("/"): images for images in topics}
+    exact = [by_topic[name.strip("/")] for name in wanted or () if name.strip("/") in by_topic]
+    named = [name for name in wanted or () if name.strip("/") not in by_topic]
+    chosen = {name: best[name] for name in choose(bag.path, named, sorted(best))} if named or not wanted else {}
+    return chosen | {_split(images.topic)[0]: images for images in exact}
+
+
+def _camera_info(bag: BagFile, name: str, images: ImageTopic, alone: bool) -> Any:
+    """The first calibrated one: from the camera's namespace, or else from the one topic that names its frame."""
+    offered = bag.topics(CAMERA_INFO)
+    beside = [topic for topic in offered if topic.strip("/") in (f"{name}/camera_info", f"{name}_info")]
+    infos = {topic: info for topic in beside or offered if (info := _first_calibrated(bag, topic))}
+    if not beside and not (alone and len(offered) == 1):
+        frame = plain_frame(images.first.header.frame_id)
+        infos = {topic: info for topic, info in infos.items() if plain_frame(info.header.frame_id) == frame}
+        streams = {_split(topic)[0] for topic in bag.topics(IMAGE, COMPRESSED_IMAGE)}
+        if not alone:  # What is another camera's own cannot make an overlay of its picture a second camera.
+            infos = {topic: info for topic, info in infos.items() if topic.strip("/").rpartition("/")[0] not in streams}
+    if len(infos) > 1:
+        raise InputError(
+            f"{bag.path}: {images.topic} may belong to {listed(list(infos))}: give its lens with --calibration"
+        )
+    return next(iter(infos.values()), None)
+
+
+def _first_calibrated(bag: BagFile, topic: str) -> Any:
+    infos = (info for _, _, info in itertools.islice(bag.messages([topic]), _INFO_TRIES))
+    return next((info for info in infos if (info.k if hasattr(info, "k") else info.K)[0]), None)
+
+
+def _frame(images: ImageTopic, info: Any) -> str:
+    return plain_frame(images.first.header.frame_id or (info.header.frame_id if info else ""))

@@ -11,6 +11,9 @@ _DOUBT = 0.02
 _HYSTERESIS = 0.5
 """The lead that a new label needs over the reported one, as a share of the cost of a change."""
 
+_HOLD = 5
+"""Ticks for which a reported label stands at least."""
+
 
 @kernel
 def _best_paths(
@@ -51,15 +54,17 @@ class LiveDecoder:
     def __init__(self, classes: int, tick: int, cost: float) -> None:
         self._cost = cost
         self._scores, self._starts = np.zeros(classes), np.full(classes, tick)
-        self.first_open = tick
+        self.first_open = self._held_until = tick
         self.action, self.start = -1, tick
 
     def update(self, confidences: np.ndarray) -> None:
         """`confidences` run from the tick `first_open` to the present."""
+        now = self.first_open + len(confidences) - 1
         scores, starts = _best_paths(confidences, self.first_open, self._scores, self._starts, self._cost)
         if (closed := len(confidences) - OPEN_TICKS) > 0:
             self._scores, self._starts = scores[closed - 1], starts[closed - 1]
             self.first_open += closed
         best = int(scores[-1].argmax())
-        if self.action < 0 or scores[-1, best] - scores[-1, self.action] > _HYSTERESIS * self._cost:
-            self.action, self.start = best, int(starts[-1, best])
+        leads = self.action < 0 or scores[-1, best] - scores[-1, self.action] > _HYSTERESIS * self._cost
+        if leads and now >= self._held_until:
+            self.action, self.start, self._held_until = best, int(starts[-1, best]), now + _HOLD

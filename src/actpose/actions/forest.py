@@ -62,7 +62,8 @@ def find_leaves(roots: np.ndarray, tests: np.ndarray, children: np.ndarray, resp
     leaves = np.empty((len(responses), len(roots)), np.int32)
     for row in range(len(responses)):
         nodes = leaves[row]
-        nodes[:] = roots
+        for tree in range(len(roots)):
+            nodes[tree] = roots[tree]
         descending = True
         while descending:  # All trees a level at a time, so that their reads from memory overlap.
             descending = False

@@ -8,7 +8,7 @@ from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
 from actpose.records import Sighting
 
-_IS_TRUNK = np.isin(np.arange(len(JOINTS)), TRUNK)
+IS_TRUNK = np.isin(np.arange(len(JOINTS)), TRUNK)
 _BETWEEN = {"pelvis": "hip", "neck": "shoulder", "head": "ear"}
 _KEYPOINT_PAIRS = np.array(
     [
@@ -20,8 +20,18 @@ _SEEN_CONFIDENCE = 0.3
 
 
 def visible(positions: np.ndarray, seen: np.ndarray | None) -> np.ndarray:
-    """Positions (..., 15, 3) with NaN for inferred limbs. An inferred trunk stays, since the rest pins it down."""
-    return positions if seen is None else np.where((seen | _IS_TRUNK)[..., None], positions, np.nan)
+    """Positions (..., 15, 3) with NaN for inferred limbs. The trunk stays as long as anything is seen."""
+    if seen is None:
+        return positions
+    return np.where((seen | IS_TRUNK & seen.any(axis=-1, keepdims=True))[..., None], positions, np.nan)
+
+
+def trunk_axes(shoulders: np.ndarray, hips: np.ndarray) -> np.ndarray:
+    """(n, 3, 3) with the columns forward, left and up, from the left and right joints (n, 2, 3)."""
+    up = (shoulders - hips).sum(axis=1)
+    forward = np.cross((shoulders + hips)[:, 0] - (shoulders + hips)[:, 1], up)
+    axes = np.stack([forward, np.cross(up, forward), up], axis=2)
+    return axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-12)
 
 
 def flat_pose(sighting: Sighting, camera: Camera) -> np.ndarray:
@@ -44,14 +54,17 @@ def flatten(rays: np.ndarray) -> np.ndarray:
     They lie on the plane that touches the sphere of directions at the person, who thus keeps their shape anywhere.
     Rising and sinking are kept. Drifting sideways is not, since a camera that pans would cause it too.
     """
-    poses = np.full(rays.shape, np.nan)
+    poses = np.empty(rays.shape)
     for row in range(len(rays)):
-        units = rays[row] / np.sqrt((rays[row] ** 2).sum(axis=1)).reshape(-1, 1)
-        x, y, z = np.nanmean(units[:, 0]), np.nanmean(units[:, 1]), np.nanmean(units[:, 2])
-        level = max(np.hypot(x, y), 1e-9)
-        for joint in range(len(units)):
-            u, v, w = units[joint]
-            poses[row, joint, 0] = (u * y - v * x) / level
+        x = y = z = 0.0
+        for joint in range(rays.shape[1]):
+            if np.isfinite(rays[row, joint, 0]):
+                x, y, z = x + rays[row, joint, 0], y + rays[row, joint, 1], z + rays[row, joint, 2]
+        heading, elevation = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+        for joint in range(rays.shape[1]):
+            u, v, w = rays[row, joint]
+            length, ahead = np.sqrt(u * u + v * v + w * w), u * np.cos(heading) + v * np.sin(heading)
+            poses[row, joint, 0] = (u * np.sin(heading) - v * np.cos(heading)) / length
             poses[row, joint, 1] = 0 * u
-            poses[row, joint, 2] = (w * level - z * (u * x + v * y) / level) / np.hypot(level, z) + np.arctan2(z, level)
+            poses[row, joint, 2] = (w * np.cos(elevation) - ahead * np.sin(elevation)) / length + elevation
     return poses

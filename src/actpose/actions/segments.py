@@ -8,7 +8,8 @@ from actpose.records import Actions, Segment
 LOOK_AHEAD = 0.5
 """Seconds after which a label is final, however far back a later report dates its action."""
 
-_SHORTEST = 1e-3
+_SHORTEST = 0.3
+_ROUNDING = 1e-3
 _LONGEST_FRAME = 0.1
 
 
@@ -46,14 +47,18 @@ class SegmentLog:
 
 
 def _overlay(segments: list[Segment], latest: Segment, final: float) -> None:
-    """The latest report replaces what was said about the time since its start, but nothing before `final`."""
+    """The latest report replaces what was said about the time since its start, but nothing before `final`.
+
+    It leaves no sliver of the action before: that one goes altogether, or keeps the shortest length.
+    """
     start = max(latest.start, final)
-    while segments and segments[-1].start > start - _SHORTEST:
+    while segments and segments[-1].start >= max(start - _SHORTEST + _ROUNDING, final):
         start = min(start, segments.pop().start)
-    if segments and segments[-1].end > start - _SHORTEST:
+    if segments and segments[-1].end > start - _ROUNDING:
         earlier = segments.pop()
         if earlier.action == latest.action:
             start = earlier.start
         else:
+            start = max(start, earlier.start + _SHORTEST)
             segments.append(replace(earlier, end=start))
     segments.append(Segment(latest.person, start, latest.end, latest.action))

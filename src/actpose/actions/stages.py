@@ -60,6 +60,8 @@ class _Stage:
         self._people = {key: person for key, person in self._people.items() if abs(stamp - person.stamp) <= LONGEST_GAP}
 
     def _add(self, person: int, source: str, stamp: float, pose: np.ndarray) -> None:
+        if np.isnan(pose).all():
+            return
         if person not in self._people:
             self._people[person] = _Person(person, stamp, self._recogniser, self._settings, self._flat)
         self._people[person].add(source, stamp, pose)
@@ -81,7 +83,7 @@ class Actions2D(_Stage):
 
 
 class Actions3D(_Stage):
-    """Stage 4."""
+    """Stage 4. Somebody who is wholly hidden keeps their last action for a second."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
         super().__init__(model.actions_3d, settings, flat=False)
@@ -95,4 +97,4 @@ class Actions3D(_Stage):
         self._forget_the_absent(stamp)
         for person, pose in poses.items():
             self._add(person, "", stamp, pose)
-        return Actions(stamp, tuple(self._people[person].action() for person in poses))
+        return Actions(stamp, tuple(self._people[person].action() for person in poses if person in self._people))

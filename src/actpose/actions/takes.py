@@ -21,7 +21,7 @@ from actpose.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_HINDSIGHT_STEADINESS = 2.0
+_HINDSIGHT_STEADINESS = 1.5
 
 
 def recognize(

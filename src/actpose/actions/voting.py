@@ -22,7 +22,7 @@ def _trust(back: float, ahead: float) -> np.ndarray:
     return np.exp(-np.abs(offsets) / np.where(offsets < 0, back, ahead))
 
 
-LIVE_TRUST = _trust(8, 2)
+LIVE_TRUST = _trust(6, 1.3)
 SMOOTH_TRUST = _trust(20, 8)
 
 

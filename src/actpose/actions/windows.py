@@ -21,31 +21,45 @@ def summarise(sides: np.ndarray, rows: np.ndarray, windows: np.ndarray) -> np.nd
     a left-handed action becomes a right-handed one.
     """
     responses = np.empty((len(rows), len(windows), sides.shape[2]), np.uint8)
-    result, other, counts = np.empty((3, sides.shape[2]), np.float32)
+    one, other, counts = (
+        np.empty(sides.shape[2], np.float32),
+        np.empty(sides.shape[2], np.float32),
+        np.empty(sides.shape[2], np.float32),
+    )
+    longest = windows[:, 2].max()
     for index, row in enumerate(rows):
-        values, widest = sides[0], 0.0
-        for side in range(len(sides)):
-            _extremes(sides[side, max(row - windows[:, 2].max() + 1, 0) : row + 1], other, result)
-            width = np.nansum(result - other)
-            if width > widest:
-                values, widest = sides[side], width
+        values = sides[_livelier_side(sides, max(row - longest + 1, 0), row + 1, one, other)]
         for window in range(len(windows)):
-            statistic, newest, oldest = windows[window]
-            recent = values[max(row - oldest + 1, 0) : max(row - newest + 1, 0)]
+            statistic = windows[window, 0]
+            first, end = max(row - windows[window, 2] + 1, 0), max(row - windows[window, 1] + 1, 0)
             if statistic == MEAN:
-                _mean(recent, result, counts)
+                _mean(values[first:end], one, counts)
             elif statistic == TRAVEL:
-                _travel(recent, result, counts)
+                _travel(values[first:end], one, counts)
             elif statistic == CHANGE:
-                _mean(recent[len(recent) // 2 :], result, counts)
-                _mean(recent[: len(recent) // 2], other, counts)
+                _mean(values[(first + end) // 2 : end], one, counts)
+                _mean(values[first : (first + end) // 2], other, counts)
             else:
-                _extremes(recent, other, result)
+                _extremes(values[first:end], other, one)
             if statistic in (RANGE, CHANGE):
-                result -= other
-            chosen = other if statistic == LOWEST else result
+                for k in range(len(one)):
+                    one[k] -= other[k]
+            chosen = other if statistic == LOWEST else one
             _to_bytes(chosen, _STEPS_A_METRE[statistic], _ZERO[statistic], responses[index, window])
     return responses.reshape(len(rows), len(windows) * sides.shape[2])
+
+
+@kernel
+def _livelier_side(sides: np.ndarray, first: int, end: int, lowest: np.ndarray, highest: np.ndarray) -> int:
+    best, widest = 0, 0.0
+    for side in range(len(sides)):
+        _extremes(sides[side, first:end], lowest, highest)
+        width = 0.0
+        for k in range(len(lowest)):
+            width += highest[k] - lowest[k] if highest[k] > lowest[k] else 0
+        if width > widest:
+            best, widest = side, width
+    return best
 
 
 # The loops below run along the relations and have no branches, so that they compile to vector instructions.
@@ -53,29 +67,34 @@ def summarise(sides: np.ndarray, rows: np.ndarray, windows: np.ndarray) -> np.nd
 
 @kernel
 def _mean(values: np.ndarray, means: np.ndarray, counts: np.ndarray) -> None:
-    means[:] = counts[:] = 0
+    means.fill(0)
+    counts.fill(0)
     for tick in range(len(values)):
         for k in range(len(means)):
             value = values[tick, k]
             means[k] += value if value == value else np.float32(0)
             counts[k] += np.float32(value == value)
-    means /= counts
+    for k in range(len(means)):
+        means[k] /= counts[k]
 
 
 @kernel
 def _travel(values: np.ndarray, means: np.ndarray, counts: np.ndarray) -> None:
-    means[:] = counts[:] = 0
+    means.fill(0)
+    counts.fill(0)
     for tick in range(len(values) - 1):
         for k in range(len(means)):
             step = abs(values[tick + 1, k] - values[tick, k])
             means[k] += step if step == step else np.float32(0)
             counts[k] += np.float32(step == step)
-    means /= counts
+    for k in range(len(means)):
+        means[k] /= counts[k]
 
 
 @kernel
 def _extremes(values: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> None:
-    lowest[:] = highest[:] = np.nan
+    lowest.fill(np.nan)
+    highest.fill(np.nan)
     for tick in range(len(values)):
         for k in range(len(lowest)):
             value, low, high = values[tick, k], lowest[k], highest[k]

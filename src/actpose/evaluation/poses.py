@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from actpose.actions.poses import trunk_axes
 from actpose.body.joints import JOINTS, SIDES
 from actpose.records import Motion
 
@@ -95,8 +96,4 @@ def _pair(true: dict[int, np.ndarray], found: dict[int, np.ndarray]) -> list[tup
 
 
 def _matches(times: np.ndarray, ids: np.ndarray, true: np.ndarray, found: np.ndarray) -> Matches:
-    sides = true[:, _SHOULDERS] + true[:, _HIPS]
-    up = (true[:, _SHOULDERS] - true[:, _HIPS]).sum(axis=1)
-    forward = np.cross(sides[:, 0] - sides[:, 1], up)
-    axes = np.stack([forward, np.cross(up, forward), up], axis=2)
-    return Matches(times, ids, 1000 * (found - true) @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)))
+    return Matches(times, ids, 1000 * (found - true) @ trunk_axes(true[:, _SHOULDERS], true[:, _HIPS]))

@@ -13,11 +13,11 @@ class ActionSettings(Group, frozen=True):
     steadiness: Annotated[
         float,
         Meta(description="Evidence that a change of label needs. More is steadier, less is quicker.", gt=0, le=20),
-    ] = 0.3
+    ] = 0.4
     strangeness: Annotated[
         float,
         Meta(description="Share of features outside a class's usual range that makes motion `unknown`.", ge=0, le=1),
-    ] = 0.2
+    ] = 0.13
 
 
 class TrainingSettings(Group, frozen=True):

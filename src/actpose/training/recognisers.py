@@ -38,7 +38,7 @@ class Lesson:
         self._sampler = Sampler(relations, WINDOWS_2D if flat else WINDOWS_3D, flat, handed, self._rng)
         ticks = sum(example.end - example.first for example in examples) / len(self._classes)
         each = settings.samples or int(np.clip(3 * ticks, *_USUAL_SAMPLES))
-        self._samples, self._sources = self._sampler.draw(examples, self._classes, each // 3 if flat else each)
+        self._samples, self._sources = self._sampler.draw(examples, self._classes, each // 2 if flat else each)
 
     def grow(self, trees: int, without: Collection[Example] = ()) -> Recogniser:
         """A recogniser that has not seen the examples in `without`."""

@@ -16,7 +16,7 @@ from actpose.training.trees import Samples
 from actpose.training.variation import as_another_person, as_filmed, as_tracked
 
 _LONGEST_PIECE = 60
-_SAMPLES_A_PIECE = 16
+_SAMPLES_A_PIECE = 8
 _SPEED_SPREAD = 0.15
 _SPLICED_SHARE = 0.4
 _FADE = 4

@@ -15,7 +15,7 @@ _REGRESSION_SHARE = 0.4
 _PURE = 0.97
 _RUNS = 2
 _BAG = 0.35
-_EPOCHS = 4
+_EPOCHS = 2
 _STEP = 8.0
 _KEEP = 0.25
 _LEAF = 6
@@ -102,7 +102,8 @@ def _best_test(
     for _ in range(1 if counts.max() == len(judges) else runs):
         start = np.random.randint(samples.responses.shape[1] - run + 1)
         _draw_tests(samples.responses, judges, start, thresholds, missing)
-        counts_above[:] = centres_above[:] = 0
+        counts_above.fill(0)
+        centres_above.fill(0)
         for row in judges:
             action, centre = samples.classes[row], np.float32(samples.spans[row, 0])
             responses = samples.responses[row, start : start + run]
@@ -160,12 +161,12 @@ def _regression_gains(counts: np.ndarray, sums: np.ndarray, above: np.ndarray, s
 
 @kernel
 def _partition(responses: np.ndarray, rows: np.ndarray, test: np.ndarray) -> int:
-    """Move the rows that stay below the threshold to the front, and count them. Both parts keep their random order."""
-    above = np.empty(len(rows), np.bool_)
+    """Move the rows that stay below the threshold to the front, and count them."""
+    below = 0
     for index, row in enumerate(rows):
-        above[index] = goes_above(responses[row, test[0]], test[1], test[2])
-    rows[:] = np.concatenate((rows[~above], rows[above]))
-    return len(rows) - above.sum()
+        rows[index], rows[below] = rows[below], row
+        below += not goes_above(responses[row, test[0]], test[1], test[2])
+    return below
 
 
 @kernel
@@ -200,9 +201,12 @@ def _refit(
     trees = reached.shape[1]
     used = max(int(keep * trees), 1)
     weights = np.zeros((leaves, classes), np.float32)
+    own = np.empty(used, np.int32)
     for _ in range(epochs):
         for row in np.random.permutation(rows):
-            own = np.roll(reached[row], np.random.randint(trees))[:used]
+            first = np.random.randint(trees)
+            for k in range(used):
+                own[k] = reached[row, (first + k) % trees]
             errors = class_beliefs(weights, 1 / used, own)
             errors[truth[row]] -= 1
             for leaf in own:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from actpose.actions.poses import flatten
-from actpose.actions.relations import HIPS, SHOULDERS, TRUNK
+from actpose.actions.poses import IS_TRUNK, flatten, trunk_axes
+from actpose.actions.relations import HIPS, SHOULDERS
 from actpose.actions.ticks import resample
 from actpose.body.joints import JOINT_PARENTS, JOINTS, mirrored
 from actpose.compiled import kernel
@@ -29,48 +29,37 @@ _HIDDEN_TOGETHER = (
 )
 """Joints, and the chance that they are hidden."""
 _SKELETON_SPREAD = np.array([0.04 if name == "head" else 0.015 for name in JOINTS])
-_JITTER = np.array([0.5 if index in TRUNK else 1.0 for index in range(len(JOINTS))])
-_NOISE = 0.02
+_JITTER = np.where(IS_TRUNK, 0.6, 1.0)
+_NOISE = 0.025
 _MONO = 0.25
 _HIDE = 1.0
-_AMP = 0.15
 _BIAS = 0.12
 
 
 def as_another_person(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Other proportions, posture and vigour, and joints where another skeleton would put them."""
+    """Other proportions and posture, and joints where another skeleton would put them."""
     offsets = rng.normal(size=(len(JOINTS), 3)) * _SKELETON_SPREAD[:, None]
     for pair in (HIPS, SHOULDERS):
         offsets[list(pair)] += rng.normal(0, 0.025, 3) * [[1, 1, 1], [1, -1, 1]]
-    lengths = np.exp(rng.normal(0, 0.05, len(JOINTS)))
-    leanings = rng.normal(0, _BIAS, (len(JOINTS), 3)) * (_JITTER[:, None] == 1)
-    return _rebuild(poses, lengths * lengths[_TWINS], offsets, leanings, np.exp(rng.normal(0, _AMP)))
+    stretches = np.exp(rng.normal(0, 0.025, len(JOINTS)))
+    leanings = rng.normal(0, _BIAS, (len(JOINTS), 3)) * ~IS_TRUNK[:, None]
+    axes = np.nan_to_num(trunk_axes(poses[:, SHOULDERS], poses[:, HIPS])).transpose(0, 2, 1)
+    return _rebuild(poses, stretches * stretches[_TWINS], leanings @ axes) + offsets @ axes
 
 
 @kernel
-def _rebuild(
-    poses: np.ndarray, lengths: np.ndarray, offsets: np.ndarray, leanings: np.ndarray, vigour: float
-) -> np.ndarray:
+def _rebuild(poses: np.ndarray, stretches: np.ndarray, leanings: np.ndarray) -> np.ndarray:
+    """Each bone is stretched, and its end moved by `leanings` (n, 15, 3) times its length."""
     result = poses.copy()
     for row in range(len(poses)):
-        pose = poses[row]
-        left = pose[HIPS[0]] - pose[HIPS[1]] + pose[SHOULDERS[0]] - pose[SHOULDERS[1]]
-        up = pose[SHOULDERS[0]] + pose[SHOULDERS[1]] - pose[HIPS[0]] - pose[HIPS[1]]
-        left, up = left / np.sqrt((left**2).sum()), up / np.sqrt((up**2).sum())
-        axes = np.nan_to_num(np.stack((np.cross(left, up), left, up)))
-        for joint in range(1, len(pose)):
+        for joint in range(1, poses.shape[1]):
             parent = _PARENTS[joint]
-            if np.isfinite(pose[parent, 0]):
-                length = np.sqrt(((pose[joint] - pose[parent]) ** 2).sum())
-                for axis in range(3):
-                    bone = (pose[joint, axis] - pose[parent, axis]) * np.sqrt(lengths[joint])
-                    for k in range(3):
-                        bone += length * leanings[joint, k] * axes[k, axis]
-                    result[row, joint, axis] = result[row, parent, axis] + bone
-        for joint in range(len(pose)):
-            for axis in range(3):
-                for k in range(3):
-                    result[row, joint, axis] += offsets[joint, k] * axes[k, axis]
+            x, y, z = poses[row, joint]
+            u, v, w = poses[row, parent]
+            length = np.sqrt((x - u) ** 2 + (y - v) ** 2 + (z - w) ** 2)
+            for axis in range(3 if np.isfinite(length) else 0):
+                bone = (poses[row, joint, axis] - poses[row, parent, axis]) * stretches[joint]
+                result[row, joint, axis] = result[row, parent, axis] + bone + length * leanings[row, joint, axis]
     return result
 
 

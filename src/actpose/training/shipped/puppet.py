@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from actpose.actions.poses import trunk_axes
 from actpose.actions.relations import HIPS, PELVIS, SHOULDERS
 from actpose.body.joints import JOINT_PARENTS, JOINTS, SIDES
 
@@ -28,10 +29,7 @@ class Puppet:
 
     @classmethod
     def of(cls, poses: np.ndarray) -> "Puppet":
-        hips, shoulders = poses[:, HIPS], poses[:, SHOULDERS]
-        up = (shoulders - hips).sum(axis=1)
-        forward = np.cross((hips + shoulders)[:, 0] - (hips + shoulders)[:, 1], up)
-        trunk = np.stack([unit(forward), unit(np.cross(up, forward)), unit(up)], axis=2)
+        trunk = trunk_axes(poses[:, SHOULDERS], poses[:, HIPS])
         return cls(poses[:, PELVIS], trunk, (poses - poses[:, _PARENTS]) @ trunk)
 
     def poses(self) -> np.ndarray:

@@ -6,14 +6,31 @@ from typing import TypeVar
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
 
 from actpose.actions.relations import PELVIS
+from actpose.records import UNKNOWN
 from actpose.training.shipped.labelling import FPS, Frames
 from actpose.training.shipped.puppet import ARMS, LEGS, Puppet, limbs
 
 T = TypeVar("T")
 Made = tuple[np.ndarray, Frames]
-_SHORTEST_SOURCE = {"walk": 2.0}
+_SHORTEST = {"walk": 2.0, "run": 1.0}
+"""Seconds that a recording needs to hold a whole stride."""
+
+
+def _ease(progress: np.ndarray) -> np.ndarray:
+    return np.sin(np.pi / 2 * np.clip(progress, 0, 1)) ** 2
+
+
+def _repeat_stride(poses: np.ndarray, frames: int) -> np.ndarray:
+    """Loop between the two frames, at least half a second apart, that are most alike."""
+    shape, steps = poses - poses[:, :1] * (1, 1, 0), np.gradient(poses[:, :1] * (1, 1, 0), axis=0)
+    states = np.hstack([shape, 3 * np.gradient(poses, axis=0)]).reshape(len(poses), -1)
+    firsts, ends = np.triu_indices(len(poses), FPS // 2)
+    best = np.linalg.norm(states[firsts] - states[ends], axis=1).argmin()
+    order = np.resize(np.arange(firsts[best], ends[best]), frames)
+    return gaussian_filter1d(shape[order], 0.7, axis=0) + steps[order].cumsum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +41,8 @@ class Synthesiser:
 
     def motions(self) -> Iterator[Made]:
         recipes: dict[Callable[[], Made], int] = {
-            self._fall: 130,
+            self._fall: 110,
+            self._fall_seat_first: 50,
             self._lie_down: 24,
             self._get_up: 12,
             self._sit: 70,
@@ -33,7 +51,9 @@ class Synthesiser:
             self._squat: 30,
             self._wave: 60,
             self._clap: 24,
-            self._busy_hands: 70,
+            self._busy_hands: 50,
+            self._gait: 110,
+            self._flail: 30,
         }
         return (recipe() for recipe, count in recipes.items() for _ in range(count))
 
@@ -41,6 +61,21 @@ class Synthesiser:
         duration = self.rng.uniform(0.7, 1.8)
         poses, times = self._go_down(self._choose("stand", "stand", "walk", "sit"), duration)
         return poses, {"fall": times > 0.3 * duration, "": times > duration + 0.3, "lie": times > duration + 0.6}
+
+    def _fall_seat_first(self) -> Made:
+        """The legs fold and the person lands sitting, then rolls on to the back."""
+        uniform = self.rng.uniform
+        drop, roll = uniform(0.7, 1.4), uniform(0.5, 1.2)
+        times = np.arange(-1.0, drop + roll + uniform(1, 2), 1 / FPS)
+        down, back = _ease(times / drop), _ease((times - uniform(0.6, 1.1) * drop) / roll)
+        start = self._source("stand", len(times))
+        raised = uniform(15, 55)
+        fold = uniform(20, 70) * np.sin(np.pi * down**1.5)
+        legs = self._legs(((90 + raised) * down)[:, None], (2 * raised * down + fold)[:, None])
+        body = start.posed(LEGS, legs, np.sqrt(down)).posed(ARMS, self._any_arms(len(times)), down * uniform(0.3, 1))
+        lean = uniform(15, 65) * np.sin(0.8 * np.pi * down) * (1 - back) - uniform(70, 90) * back
+        poses = self._settle(body.leaning(lean).grounded(start), down, 0.0, "stand")
+        return poses, {"fall": (down > 0.3) & (times < drop + roll), "lie": times > drop + roll + 0.4}
 
     def _lie_down(self) -> Made:
         duration = self.rng.uniform(3.5, 6)
@@ -151,6 +186,31 @@ class Synthesiser:
         poses = body.leaning(np.full(len(body.bones), self.rng.uniform(-3, 15))).poses()
         return poses, {action: np.full(len(poses), True)}
 
+    def _flail(self) -> Made:
+        """Brisk movement to no pattern, so that `unknown` is more than the recorded punches and kicks."""
+        frames = 3 * FPS
+        start = self._source("stand", frames)
+        swings, spreads = (self._wander((frames, 4), spread, self.rng.uniform(0.12, 0.3)) for spread in (60, 40))
+        body = start.posed(ARMS, limbs(60 + swings, 20 + spreads))
+        body = body.posed(LEGS[2:], limbs(np.roll(swings, FPS, 0), spreads)[:, 2:], self.rng.uniform(0, 1))
+        lean = self._wander(frames, self.rng.uniform(0, 20), 0.3)
+        return body.leaning(lean, self.rng.uniform(0, 180)).poses(), {UNKNOWN: np.full(frames, True)}
+
+    def _gait(self) -> Made:
+        """Recorded strides are few, straight and brisk. These go on, round bends, and down to a jog on the spot."""
+        action, uniform = self._choose("walk", "run", "run"), self.rng.uniform
+        poses = _repeat_stride(self._recording(action), 4 * FPS)
+        body, vigour = Puppet.of(poses), uniform(0.45, 1)
+        body = body.posed(ARMS, body.bones[:, ARMS].mean(axis=0), uniform(0, 0.7))
+        body = body.posed(LEGS, self._legs(*((5, 10) if action == "walk" else (20, 35))), 1 - vigour)
+        shape = self._hands_at_work(body, 0.2).poses() - body.pelvis[:, None]
+        steps = np.gradient(body.pelvis, axis=0) * (1, 1, 0) * vigour * (1 if action == "walk" else uniform(0, 1))
+        turns = Rotation.from_euler("z", np.arange(len(poses))[:, None] / FPS * self.rng.normal(0, 35), degrees=True)
+        poses = shape @ turns.as_matrix().transpose(0, 2, 1) + turns.apply(steps).cumsum(axis=0)[:, None]
+        poses[..., 2] += uniform(vigour, 1) * body.pelvis[:, 2:]
+        poses[..., 2] += 0.08 - np.percentile(poses[..., 2].min(axis=1), 20)
+        return poses, {action: np.full(len(poses), True)}
+
     def _hands_at_work(self, body: Puppet, chance: float) -> Puppet:
         """Each arm, by this `chance`, moves slowly in front of the body, anywhere up to the face."""
         frames, uniform = len(body.bones), self.rng.uniform
@@ -161,10 +221,12 @@ class Synthesiser:
                 body = body.posed(ARMS[side], limbs(swings, spreads)[:, side])
         return body
 
+    def _recording(self, action: str) -> np.ndarray:
+        return self._choose(*(own for own in self.recorded[action] if len(own) >= _SHORTEST.get(action, 0) * FPS))
+
     def _source(self, action: str, frames: int, speed: float = 1.0, still_after: float = np.inf) -> Puppet:
         """Up to `frames` of a recorded segment. One that is too short runs to and fro, but a walk just ends."""
-        long_enough = [own for own in self.recorded[action] if len(own) >= _SHORTEST_SOURCE.get(action, 0) * FPS]
-        poses = long_enough[self.rng.integers(len(long_enough))]
+        poses = self._recording(action)
         last = len(poses) - 1
         at = np.minimum(np.arange(frames) * speed, still_after * FPS)
         at = gaussian_filter1d(at, 4, mode="nearest") if still_after < np.inf else at
@@ -190,11 +252,11 @@ class Synthesiser:
     def _hold(self, frames: int, rise: float = 0.9) -> np.ndarray:
         """From 0 up to 1 in about `rise` seconds, and back at the end."""
         to_edge = np.minimum(np.arange(frames), np.arange(frames)[::-1]) / FPS - 0.4
-        return np.sin(np.pi / 2 * np.clip(to_edge / rise / self.rng.uniform(0.7, 1.3), 0, 1)) ** 2
+        return _ease(to_edge / rise / self.rng.uniform(0.7, 1.3))
 
-    def _wander(self, shape: int | tuple[int, int], spread: float) -> np.ndarray:
-        """Slow noise."""
-        width = 0.5 * FPS
+    def _wander(self, shape: int | tuple[int, int], spread: float, seconds: float = 0.5) -> np.ndarray:
+        """Smooth noise."""
+        width = seconds * FPS
         return spread * np.sqrt(2 * np.sqrt(np.pi) * width) * gaussian_filter1d(self.rng.normal(size=shape), width, 0)
 
     def _choose(self, *options: T) -> T:

@@ -11,6 +11,9 @@ from actpose.formats.images import stamp_of
 from actpose.formats.names import listed
 from actpose.formats.trajectory import Trajectory
 
+USUAL_WORLDS = ("odom", "world", "map")
+"""Best first, since `map` may jump."""
+
 _MOST_FRAMES = 5000
 _MOST_POSES = 10_000
 _ROUNDING = 1e-6

@@ -32,9 +32,6 @@ class RecordingSettings(Group, frozen=True):
     resized: Annotated[
         bool, Meta(description="The pictures were scaled after calibration, without cropping: scale the lens too.")
     ] = False
-    world_frame: Annotated[
-        str, Meta(description="The TF frame of a bag to track in. Empty: `odom` if there is one, else the root.")
-    ] = ""
     labels: Annotated[
         Literal["paper", "lefthand", "righthand", "trunk"],
         Meta(description="TUM Kitchen: the classes of Yao et al., or one column of labels.csv."),

@@ -21,7 +21,7 @@ from actpose.formats.recording.bag_file import TF, BagFile
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.rig import span
 from actpose.formats.trajectory import HOLD
-from actpose.formats.transforms import NotAtStamp, NotConnected, TransformTree
+from actpose.formats.transforms import USUAL_WORLDS, NotAtStamp, NotConnected, TransformTree
 from actpose.records import Frame
 from actpose.settings import Settings
 
@@ -75,7 +75,7 @@ class _Replay:
         self._static_topics, self._moving_topics = static, [topic for topic in bag.topics(TF) if topic not in static]
         self._world, self.placed, self.moving = "", True, frozenset[str]()
         self._fixed: dict[str, Camera] = {}
-        self.first_cameras = self._survey(settings.recording.world_frame)
+        self.first_cameras = self._survey(settings.ros.world_frame)
         self._fixed = {camera.name: camera for camera in self.first_cameras if camera.name not in self.moving}
 
     def frames(self) -> Iterator[Frame]:
@@ -163,7 +163,7 @@ class _Replay:
     def _static_tree(self, until: float) -> TransformTree:
         """Static links that are first published later count from the start."""
         tree = TransformTree(history=2 * _TF_LEAD)
-        for recorded, message in [*reversed(self._static), *(entry for entry in self._static if entry[0] <= until)]:
+        for _, message in [*reversed(self._static), *(entry for entry in self._static if entry[0] <= until)]:
             tree.add(message.transforms, static=True)
         return tree
 
@@ -198,10 +198,11 @@ class _Replay:
         )
 
     def _world_of(self, tree: TransformTree, frames: list[str]) -> str:
-        """`odom` where the cameras ride on a robot, since `map` may jump; else the root of their tree."""
+        """The best of the usual frames that is above all cameras; else the root of their tree."""
         chains = [tree.ancestors(frame) for frame in frames]
         if len({chain[-1] for chain in chains}) > 1:
             roots = listed([f"{chain[0]} in {chain[-1]}" if chain[1:] else chain[0] for chain in chains])
             raise NotConnected(f"TF does not join the cameras' frames ({roots}): choose some with --cameras")
         shared = [name for chain in chains[:1] for name in chain if all(name in other for other in chains)]
-        return next((name for name in shared if name.rpartition("/")[2] == "odom"), shared[-1] if shared else "")
+        usual = (name for world in USUAL_WORLDS for name in shared if name.rpartition("/")[2] == world)
+        return next(usual, shared[-1] if shared else "")

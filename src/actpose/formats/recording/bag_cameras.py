@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from actpose.formats.names import choose, listed
 from actpose.formats.recording.bag_file import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, BagFile
 from actpose.formats.transforms import plain_frame
 from actpose.settings import Settings
+from actpose.settings.cameras import by_camera
 
 logger = logging.getLogger(__name__)
 
@@ -67,14 +69,15 @@ def find_cameras(
     settings: Settings,
 ) -> list[BagCamera]:
     """Unless cameras are asked for by name, one that has no calibration is passed over, such as a debug view."""
-    chosen = _chosen(bag, topics, wanted)
-    infos = {name: _camera_info(bag, name, images, len(chosen) == 1) for name, images in chosen.items()}
+    chosen = _chosen(bag, topics, wanted, settings.ros.topics)
+    said_rectified = settings.ros.rectified_of(chosen)
+    infos = {name: _camera_info(bag, images, len(chosen) == 1) for name, images in chosen.items()}
     frames = [_frame(chosen[name], info) for name, info in infos.items()]
     matches = calibration.match(list(chosen)) if calibration else {}
     cameras, faults = [], []
     for (name, images), info, frame in zip(chosen.items(), infos.values(), frames):
         size = size_of(images.first, picture_of(images.first, f"{bag.path}: {images.topic}"))
-        rectified = looks_rectified(images.topic)
+        rectified = said_rectified.get(name, looks_rectified(images.topic))
         if own := matches.get(name):
             lens, place = own.lens(size, settings.recording.resized), own.world_from_camera
             pose = (frame, np.eye(4)) if place is None else (None, place)
@@ -102,23 +105,32 @@ def _split(topic: str) -> tuple[str, str]:
     return (namespace or "camera", leaf) if leaf in _USUAL_LEAVES else (plain, "")
 
 
-def _chosen(bag: BagFile, topics: list[ImageTopic], wanted: list[str] | None) -> dict[str, ImageTopic]:
-    """`wanted` may name cameras, or exact topics."""
+def _chosen(
+    bag: BagFile, topics: list[ImageTopic], wanted: list[str] | None, renamed: Sequence[str]
+) -> dict[str, ImageTopic]:
+    """`wanted` may name cameras, or exact topics. `renamed` has entries `camera=topic`."""
     best: dict[str, ImageTopic] = {}
     for images in sorted(
         topics, key=lambda images: ((*_USUAL_LEAVES, "").index(_split(images.topic)[1]), images.topic)
     ):
         best.setdefault(_split(images.topic)[0], images)
     by_topic = {images.topic.strip("/"): images for images in topics}
+    for name, topic in by_camera("ros.topics", renamed, [entry.partition("=")[0].strip() for entry in renamed]).items():
+        if topic.strip("/") not in by_topic:
+            raise InputError(
+                f"{bag.path} has no images on {topic}: choose from {listed([own.topic for own in topics])}"
+            )
+        best.pop(_split(topic)[0], None)
+        best[name] = by_topic[topic.strip("/")]
     exact = [by_topic[name.strip("/")] for name in wanted or () if name.strip("/") in by_topic]
     named = [name for name in wanted or () if name.strip("/") not in by_topic]
     chosen = {name: best[name] for name in choose(bag.path, named, sorted(best))} if named or not wanted else {}
     return chosen | {_split(images.topic)[0]: images for images in exact}
 
 
-def _camera_info(bag: BagFile, name: str, images: ImageTopic, alone: bool) -> Any:
+def _camera_info(bag: BagFile, images: ImageTopic, alone: bool) -> Any:
     """The first calibrated one: from the camera's namespace, or else from the one topic that names its frame."""
-    offered = bag.topics(CAMERA_INFO)
+    offered, name = bag.topics(CAMERA_INFO), _split(images.topic)[0]
     beside = [topic for topic in offered if topic.strip("/") in (f"{name}/camera_info", f"{name}_info")]
     infos = {topic: info for topic in beside or offered if (info := _first_calibrated(bag, topic))}
     if not beside and not (alone and len(offered) == 1):

@@ -1,0 +1,156 @@
+"""Do the cameras agree with each other? If not, which one is at fault, and how?"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from actpose.cameras.camera import Camera
+from actpose.evaluation.rig.refining import refined, with_best_offset
+from actpose.evaluation.rig.views import NOISE, Fit, Matches, View, bone_lengths, match, median, overall
+from actpose.evaluation.rig.watching import HIPS, Watch
+
+_CLEAR_GAIN = 0.8
+"""A remedy is believed if it leaves at most this share of the error."""
+_LEAST_SHIFT = 0.04
+"""Metres at the person. A detector's own bias from view to view is about half of it."""
+_LEAST_OFFSET = 0.03
+_WALK = 0.7
+_SUSPECTS = 3
+_MOST_TIMES = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    views: list[View]
+    """With every remedy applied."""
+    sources: list[int]
+    """For each view, the camera whose calibration fits it."""
+    moved: set[int]
+    timed: set[int]
+    offsets: list[float]
+    """Also of the views whose offset is too small to be a fault."""
+    before: Fit
+    after: Fit
+
+
+def find_agreement(watches: Sequence[Watch], cameras: Sequence[Camera]) -> Agreement:
+    times = np.array(max((watch.times for watch in watches), key=len))
+    times = times[times > min(_first_sighting(watch) for watch in watches) - 1e-6]
+    times = times[:: len(times) // _MOST_TIMES + 1]
+    given = [View.of(watch, camera) for watch, camera in zip(watches, cameras)]
+    before = Fit.of(given, match(given, times))
+    views, sources = _unswapped(watches, given, times) if _disagree(before) else (given, list(range(len(given))))
+    moved: set[int] = set()
+    timed: set[int] = set()
+    matches = match(views, times)
+    for _ in range(2 * len(views)):
+        if (remedy := _best_remedy(views, matches)) is None:
+            break
+        moved, timed = moved | remedy.moved, timed | remedy.timed
+        matches = match(remedy.views, times)
+        views = refined(remedy.views, matches, moved, timed, _metre(remedy.fit))
+    offsets = [refined(views, matches, (), [index], 1.0)[index].offset for index in range(len(views))]
+    return Agreement(views, sources, moved, timed, offsets, before, Fit.of(views, matches))
+
+
+def _first_sighting(watch: Watch) -> float:
+    return next((time for time, lanes in zip(watch.times, watch.lanes) if any(lanes)), np.inf)
+
+
+def _disagree(fit: Fit) -> bool:
+    return not (fit.view_errors() < NOISE).all()
+
+
+def _metre(fit: Fit) -> float:
+    return float(np.nan_to_num(median(bone_lengths(fit.points)), nan=1.0))
+
+
+def _unswapped(watches: Sequence[Watch], views: list[View], times: np.ndarray) -> tuple[list[View], list[int]]:
+    """Exchange two cameras' calibrations for as long as that clearly helps."""
+    cameras, sources = [view.camera for view in views], list(range(len(views)))
+    times = times[:: len(times) // 25 + 1]
+
+    def arranged(order: list[int]) -> list[View]:
+        return [
+            View.of(watch, replace(cameras[source], name=own.name)) if source != index else views[index]
+            for index, (watch, own, source) in enumerate(zip(watches, cameras, order))
+        ]
+
+    def exchanged(a: int, b: int) -> list[int]:
+        return [sources[b if index == a else a if index == b else index] for index in range(len(sources))]
+
+    cost = match(views, times).cost
+    for _ in views:
+        current = arranged(sources)
+        suspects = np.argsort(-np.nan_to_num(Fit.of(current, match(current, times)).view_errors(), nan=np.inf))[:5]
+        orders = [exchanged(a, b) for a, b in itertools.combinations(suspects, 2)]
+        best, order = min((match(arranged(order), times).cost, order) for order in orders)
+        if best > 0.9 * cost:
+            break
+        cost, sources = best, order
+    return arranged(sources), sources
+
+
+@dataclass(frozen=True, eq=False)
+class _Remedy:
+    views: list[View]
+    fit: Fit
+    moved: set[int]
+    timed: set[int]
+
+    @property
+    def error(self) -> float:
+        return overall(self.fit.errors())
+
+
+def _best_remedy(views: list[View], matches: Matches) -> _Remedy | None:
+    """The one camera whose new pose or offset helps most, if that helps clearly."""
+    now = Fit.of(views, matches)
+    # Of two cameras, either may be at fault. The first is kept, so that the world stays where it is.
+    suspects = np.argsort(-np.nan_to_num(now.view_errors()))[:_SUSPECTS].tolist() if len(views) > 2 else [1]
+    remedies = [remedy for index in suspects if (remedy := _remedy(views, matches, index, now))]
+    return min(remedies, key=lambda remedy: remedy.error, default=None)
+
+
+def _remedy(views: list[View], matches: Matches, index: int, now: Fit) -> _Remedy | None:
+    def tried(start: list[View], moved: set[int], timed: set[int]) -> _Remedy:
+        result = refined(start, matches, moved, timed, _metre(now))
+        return _Remedy(result, Fit.of(result, matches), moved, timed)
+
+    def helps(remedy: _Remedy, before: Fit) -> bool:
+        new, old = remedy.views[index], views[index]
+        return (
+            overall(remedy.fit.errors()[index]) < _CLEAR_GAIN * overall(before.errors()[index])
+            and (not remedy.timed or abs(new.offset - old.offset) > _LEAST_OFFSET)
+            and (not remedy.moved or shift(old.camera, new.camera, remedy.fit.points) > _least_shift(remedy.fit))
+        )
+
+    late = tried(with_best_offset(views, matches, index), set(), {index})
+    moved = tried(views, {index}, set())
+    single = min((one for one in (late, moved) if helps(one, now)), key=lambda one: one.error, default=None)
+    if single is None and not _disagree(now):
+        return None
+    both = tried(min(late, moved, key=lambda one: one.error).views, {index}, {index})
+    return both if helps(both, single.fit if single else now) else single
+
+
+def has_walked(fit: Fit) -> bool:
+    hips = fit.points[:, HIPS].mean(axis=1)
+    hips = hips[np.isfinite(hips).all(axis=1)]
+    return len(hips) > 1 and np.linalg.norm(np.diff(np.percentile(hips, (5, 95), axis=0), axis=0)) > _WALK * _metre(fit)
+
+
+def _least_shift(fit: Fit) -> float:
+    """The bias does not average out on a person who stays in one place."""
+    return _LEAST_SHIFT * _metre(fit) * (1.0 if has_walked(fit) else 2.5)
+
+
+def shift(old: Camera, new: Camera, points: np.ndarray) -> float:
+    """How far the points would have to move to look the same to the old camera as to the new one."""
+    seen_old, seen_new = ((points - camera.centre) @ camera.rotation for camera in (old, new))
+    ranges = np.linalg.norm(seen_new, axis=-1, keepdims=True)
+    return median(
+        np.linalg.norm(seen_old / np.linalg.norm(seen_old, axis=-1, keepdims=True) * ranges - seen_new, axis=-1)
+    )

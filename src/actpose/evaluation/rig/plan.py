@@ -1,0 +1,55 @@
+"""The rig and the person's path, drawn for the terminal or as a picture."""
+
+from pathlib import Path
+
+import numpy as np
+
+from actpose.evaluation.rig import RigReport
+
+_COLUMNS, _ROWS = 48, 14
+_ARROWS = ">/^\\</v\\"
+
+
+def plan_text(report: RigReport) -> str:
+    """From above, with x to the right and y up. A character is twice as high as it is wide."""
+    centres = np.array([own.given.centre[:2] for own in report.cameras])
+    path = report.path[
+        np.linalg.norm(report.path[:, :2] - centres.mean(axis=0), axis=1) < 3 * np.ptp(centres, axis=0).max(), :2
+    ]
+    places = np.vstack([centres, path, np.zeros(2)])
+    low, extent = places.min(axis=0), np.ptp(places, axis=0)
+    cell = max(extent[0] / _COLUMNS, extent[1] / _ROWS / 2, 1e-9) * np.array([1, 2])
+    marks = [(point, ".") for point in path] + [(np.zeros(2), "+")]
+    for own in report.cameras:
+        heading = np.arctan2(own.given.rotation[1, 2], own.given.rotation[0, 2])
+        marks.append((own.given.centre[:2], f"{_ARROWS[round(heading / (np.pi / 4)) % 8]}{own.given.name[-12:]}"))
+    rows = [[" "] * (_COLUMNS + 14) for _ in range(round(extent[1] / cell[1]) + 1)]
+    for place, text in marks:
+        column, row = np.rint((place - low) / cell).astype(int)
+        rows[row][column : column + len(text)] = text
+    legend = f"From above, {extent[0]:.1f} by {extent[1]:.1f} m. + is the origin, and dots are the person's path."
+    return "\n".join([legend, *("  " + "".join(row).rstrip() for row in reversed(rows))])
+
+
+def save_plan(report: RigReport, path: Path) -> None:
+    """From above and from the side. A camera at fault is red."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 5), layout="constrained")
+    for axes, title, shown in zip(figure.subplots(1, 2), ("From above", "From the side"), ([0, 1], [0, 2])):
+        axes.plot(*report.path[:, shown].T, ".", color="0.6", markersize=3, label="the person's hips")
+        for own in report.cameras:
+            colour, centre = "tab:red" if own.faults else "tab:blue", own.given.centre[shown]
+            width, height = np.array(own.given.lens.size) / 2 / own.given.lens.focal
+            corners = 0.5 * np.array(
+                [(-width, -height, 1), (width, -height, 1), (width, height, 1), (-width, height, 1)]
+            )
+            pyramid = np.vstack([centre, centre + (corners @ own.given.rotation.T)[:, shown]])
+            axes.plot(*pyramid[[1, 2, 0, 1, 4, 0, 3, 4, 3, 2]].T, color=colour, linewidth=1)
+            axes.annotate(own.given.name, centre, (4, 6), textcoords="offset points", color=colour, parse_math=False)
+        if shown[1] == 2:
+            axes.axhline(0, color="0.3", linewidth=1, label="the floor")
+        axes.set(title=title, xlabel="x (m)", ylabel=f"{'xyz'[shown[1]]} (m)")
+        axes.set_aspect("equal", adjustable="datalim")
+        axes.legend(loc="best", frameon=False)
+    figure.savefig(path, dpi=110)

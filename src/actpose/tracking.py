@@ -18,6 +18,7 @@ from actpose.errors import InputError
 from actpose.formats.labels import write_segments
 from actpose.formats.model import Model
 from actpose.formats.recording import Recording
+from actpose.formats.scores import SCORES_FILE
 from actpose.formats.takes import ACTIONS_2D_FILE, ACTIONS_FILE, JOINTS_FILE, TakeWriter, read_motions, write_take
 from actpose.pipeline import Pipeline, Step
 from actpose.pose.health import complaints
@@ -28,7 +29,7 @@ from actpose.uncalibrated import with_floor
 
 PREVIEW_FILE = "preview.mp4"
 _RUN_FILE = "run.json"
-_RESULT_FILES = (JOINTS_FILE, ACTIONS_FILE, ACTIONS_2D_FILE, _RUN_FILE, PREVIEW_FILE)
+_RESULT_FILES = (JOINTS_FILE, ACTIONS_FILE, ACTIONS_2D_FILE, SCORES_FILE, _RUN_FILE, PREVIEW_FILE)
 _LIBRARIES = ("actpose", "numpy", "numba", "ai-edge-litert", "av")
 
 

@@ -14,13 +14,13 @@ from actpose.body.joints import KEYPOINTS, SIDES
 from actpose.body.kinematics import add_limit_derivatives, limit_energy, link_jacobians
 from actpose.body.skeleton import JOINT_LINKS, KEYPOINT_LINKS, PARAMETER_COUNT
 from actpose.compiled import kernel
-from actpose.pose.rays import Rays
+from actpose.pose.rays import FACE, Rays
 
 _FREEDOM = 4.0
 _JOINT_ABOVE_FLOOR = 0.103
 _NEAREST = 0.05
-_KEYPOINT_TRUST = np.array([0.1 if index < 5 else 1.0 for index in range(len(KEYPOINTS))])
-"""Faces differ, and the model has only one."""
+_KEYPOINT_TRUST = np.array([0.1] * FACE + [0.6 if name.endswith("hip") else 1.0 for name in KEYPOINTS[FACE:]])
+"""Faces differ, and the model has only one. Hips lie deep under the clothes."""
 
 # The network's depths err less along a bone than from end to end of the body.
 _DEPTH_STEPS = [

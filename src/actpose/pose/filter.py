@@ -22,7 +22,7 @@ _MEMORY = np.concatenate([[1.0, 1.0, 0.3, 0.3], [0.2] * (POSE_COUNT - PLACE_COUN
 """Seconds for which each rate lasts."""
 _JOINT_AGILITY = np.array([0.8, 1.0, 1.1, *[1.1, 2.0, 3.2] * 2, *[0.8, 2.0, 3.2] * 2])
 """By how many metres a second each joint's velocity wanders in a second."""
-_TRAVEL_AGILITY = np.array([1.0, 1.0, 0.6])
+_TRAVEL_AGILITY = np.array([0.7, 0.7, 0.4])
 _ANGLE_AGILITY = 16.0
 _CALM = 0.5
 _BRISK_SPEED = 1.0

@@ -39,6 +39,7 @@ _BIAS_SECONDS = 0.2
 _BIAS_SHARE = 0.45
 _LARGEST_BIAS = 0.06
 _TRUST = 1.0
+_MULTI_DEPTH = 0.05
 _MONO_TRUST = 0.25
 
 
@@ -69,6 +70,7 @@ class Person:
         waits = [min(stamp - self._latest.get(view.camera.name, view).stamp, _RECENT) for view in views]
         self._latest = {name: view for name, view in self._latest.items() if stamp - view.stamp < _RECENT}
         self._latest |= {view.camera.name: view for view in views}
+        self._is_triangulated = sum(view.is_clear for view in self._latest.values()) > 1
         self._yield_to_majority()
 
         prediction = self.filter.predict(seconds)
@@ -123,10 +125,10 @@ class Person:
     ) -> Evidence:
         shifts = np.zeros((len(views), 1, 1)) - self._marks
         trust = _TRUST * np.array([health[view.camera.name].weight for view in views])
-        if len(self._latest) > 1:
+        if self._is_triangulated:
             for shift, view in zip(shifts, views):
                 shift += _BIAS_SHARE * self._biases.get(view.camera.name, 0.0)
-            return gather(views, shifts, trust, pelvis, depth_trust=0.0, floor=0.0)
+            return gather(views, shifts, trust, pelvis, depth_trust=_MULTI_DEPTH, floor=0.0)
         floor = min(seconds / _FLOOR_SECONDS, 1.0) / _FLOOR_ERROR**2 * len(views)
         return gather(views, shifts, _MONO_TRUST * trust, pelvis, min(seconds / _DEPTH_SECONDS, 1.0), floor)
 
@@ -148,7 +150,7 @@ class Person:
         self._keypoints_seen_at[agreed] = self.stamp
         if np.count_nonzero(agreed) >= 4:
             self.seen_at = self.stamp
-        if len(self._latest) > 1 and sure.any():
+        if self._is_triangulated and sure.any():
             scale = view.camera.lens.focal / np.linalg.norm(self.joints[0] - view.camera.centre)
             health.add(float(np.sort(apart[sure])[np.count_nonzero(sure) // 2]), float(scale), self.stamp)
 

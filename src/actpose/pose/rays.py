@@ -1,6 +1,7 @@
 """A sighting as rays through the room."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from actpose.records import Sighting
 
 SURE = 0.45
 """The confidence from which a keypoint counts as seen."""
-_BEST_ERROR = 0.007
-_ERROR_POWER = 1.7
+FACE = 5
+"""So many keypoints come before the shoulders."""
+_CLEAR = 0.6
+_BEST_ERROR = 0.0065
+_ERROR_POWER = 2.0
 _LEAST_CONFIDENCE = 0.15
 
 
@@ -37,6 +41,10 @@ class Rays:
     def precisions(self) -> np.ndarray:
         """One over the variance of each ray, in metres at the person: the network sees everybody at one size."""
         return self.confidence ** (2 * _ERROR_POWER) / _BEST_ERROR**2
+
+    @cached_property
+    def is_clear(self) -> bool:
+        return np.count_nonzero(self.confidence[FACE:] > _CLEAR) >= 4
 
     def reordered(self, order: np.ndarray) -> "Rays":
         depths = None if self.depths is None else self.depths[order]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from actpose.actions.stages import Actions2D, Actions3D
-from actpose.cues.keypoints import KeypointCue
+from actpose.cues.presets import make_cue
 from actpose.formats.model import Model
 from actpose.pose.estimator import PoseEstimator
-from actpose.records import Actions, FrameSet, Observations, People
+from actpose.records import Actions, FrameSet, Observations, People, Site
 from actpose.settings import Settings
 
 
@@ -21,8 +21,8 @@ class Step:
 
 
 class Pipeline:
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self.cue = KeypointCue(settings)
+    def __init__(self, model: Model, settings: Settings, site: Site | None = None) -> None:
+        self.cue = make_cue(settings, site or Site())
         self.actions_2d = Actions2D(model, settings)
         self.estimator = PoseEstimator(model, settings)
         self.actions_3d = Actions3D(model, settings)

@@ -1,5 +1,6 @@
 """What passes between the stages. Metres and seconds; z is up and the floor is at z = 0."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -54,6 +55,33 @@ class FrameSet:
 
 
 @dataclass(frozen=True, eq=False)
+class Site:
+    """What is known of the room beforehand."""
+
+    backgrounds: Callable[[], Iterator[Frame]] = lambda: iter(())
+    """Frames of the empty room, for the cameras that have some."""
+    masks: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+    """For each camera, the (height, width) bool masks of doors and occluders, by their files' lower-case stems."""
+
+    def occluders(self, camera: str) -> np.ndarray | None:
+        """Where something stands between this camera and the people."""
+        masks = [mask for name, mask in self.masks.get(camera, {}).items() if "occluder" in name]
+        return np.logical_or.reduce(masks) if masks else None
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A small map that a cue made of a picture: foreground, edges, colour regions, appearance channels."""
+
+    name: str
+    values: np.ndarray
+    """uint8, uint64 or float32."""
+    image_from_layer: np.ndarray
+    """(2, 3) from a column and row to pixels of the picture."""
+    person: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class View:
     """What stage 1 kept of a frame."""
 
@@ -61,6 +89,9 @@ class View:
     sightings: tuple[Sighting, ...] = ()
     missed: tuple[int, ...] = ()
     """People who were looked for in this frame and not found."""
+    layers: tuple[Layer, ...] = ()
+    door_width: float | None = None
+    """Pixels, where the camera watches a door."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,9 +75,9 @@ def track_to_folder(
     run = Run(
         settings, output.smooth, {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
     )
-    pipeline = Pipeline(model, settings)
     if not recording.calibrated:
-        recording = with_floor(recording, pipeline.cue)
+        recording = with_floor(recording, settings)
+    pipeline = Pipeline(model, settings, getattr(recording, "site", None))
     run.notes += recording.guesses.values()
     steps = track(recording, pipeline, settings)
     # Most faults show in the first frame, and must not cost an earlier result.

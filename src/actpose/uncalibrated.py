@@ -9,16 +9,18 @@ import numpy as np
 from actpose.cameras.camera import Camera
 from actpose.cues.keypoints import KeypointCue
 from actpose.formats.recording import Recording
-from actpose.pose.floor import camera_pose, estimate_camera_pose
-from actpose.pose.rays import Rays
+from actpose.pose.keypoints.floor import camera_pose, estimate_camera_pose
+from actpose.pose.keypoints.rays import Rays
+from actpose.settings import Settings
 
 _INTERVAL = 0.25
 _SIGHTINGS = 40
 _CLOSE_SEARCH_EVERY = 8
 
 
-def with_floor(recording: Recording, cue: KeypointCue) -> Recording:
+def with_floor(recording: Recording, settings: Settings) -> Recording:
     """The same recording, with its one camera placed in a world that has z up."""
+    cue = KeypointCue(settings)
     level = replace(recording.cameras[0], world_from_camera=camera_pose())
     camera = replace(
         level, world_from_camera=estimate_camera_pose(list(islice(_sightings(recording, level, cue), _SIGHTINGS)))

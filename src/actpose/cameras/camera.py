@@ -1,6 +1,7 @@
 """A lens at a place in the world."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,9 +17,9 @@ class Camera:
     world_from_camera: np.ndarray
     """(4, 4), from the optical frame. The world is in metres with z up and the floor at z = 0."""
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
-        return self.world_from_camera[:3, 3]
+        return np.array(self.world_from_camera[:3, 3], dtype=float)
 
     @property
     def rotation(self) -> np.ndarray:

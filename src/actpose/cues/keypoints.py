@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from actpose.cameras.camera import Camera
-from actpose.cues.landmarks import NARROW, Landmarks
+from actpose.cues.network.landmarks import NARROW, Landmarks
+from actpose.cues.network.scene import Scene
+from actpose.cues.network.search import Search
+from actpose.cues.network.turns import Turns, is_worth_a_look
 from actpose.cues.outline import outlines
-from actpose.cues.scene import Scene
-from actpose.cues.search import Search
-from actpose.cues.turns import Turns, is_worth_a_look
-from actpose.records import FrameSet, Observations, People, Sighting, Skeleton
+from actpose.records import FrameSet, Observations, People, Sighting, Site, Skeleton
 from actpose.settings import Settings
 
 _LONGEST_EXTRAPOLATION = 0.2
@@ -23,7 +23,8 @@ _BRISK_SPEED = 0.6
 
 
 class KeypointCue:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, site: Site | None = None) -> None:
+        self._occluders = {name: site.occluders(name) for name in site.masks} if site else {}
         self._settings = settings.keypoints
         self._turns: dict[int, Turns] = {}
 
@@ -61,12 +62,12 @@ class KeypointCue:
             for person, looks in wanted.items():
                 self._follow(person, pictured, looks * rationing, frames.stamp)
             self.search.run(pictured, frames.stamp)
-        return Observations(frames.stamp, tuple(scene.view() for scene in scenes))
+        return Observations(frames.stamp, tuple(scene.view(self._occluders.get(scene.camera.name)) for scene in scenes))
 
     def rehearse(self, camera: Camera, joints: dict[int, np.ndarray], sighting: Sighting) -> None:
         """Run each network and kernel once."""
         scene = Scene(camera, None, outlines(camera, joints), [sighting])
-        scene.view()
+        scene.view(None)
         for landmarks in (self._narrow, self.search.landmarks):
             landmarks.look(np.zeros((*camera.lens.size[::-1], 3), np.uint8), scene.expected[0].crop())
 

@@ -1,6 +1,7 @@
 """The 3D view: floor, cameras and people, from a viewpoint that follows the people."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
@@ -60,5 +61,5 @@ class RoomView:
 
 
 def _draw_path(picture: np.ndarray, pixels: np.ndarray, colour: tuple[int, int, int]) -> None:
-    for start, end in zip(pixels, pixels[1:]):
+    for start, end in pairwise(pixels):
         draw_line(picture, start, end, colour)

@@ -1,18 +1,17 @@
 """Stage 3. It owns the people: who they are, when they come and go, and how each is posed."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from actpose.cameras.camera import Camera
 from actpose.formats.model import Model
-from actpose.pose.health import ViewHealth, reweigh
+from actpose.pose.health import Rig, ViewHealth
 from actpose.pose.manifolds import from_arrays
-from actpose.pose.newcomers import Newcomer, Newcomers
+from actpose.pose.method import Newcomer
 from actpose.pose.person import Person
-from actpose.pose.rays import Rays
+from actpose.pose.presets import make_method
 from actpose.pose.swarm import Swarm
 from actpose.records import Actions, Observations, People
 from actpose.settings import Settings
@@ -26,7 +25,6 @@ _REMEMBERED_SECONDS = 3.0
 _WALKING_SPEED = 1.0
 _LUNGE = 0.6
 _SAME_PLACE = 0.25
-_CAMERA_SILENCE = 1.0
 _OPEN_MIND = 0.1
 """The share of the action prior that is uniform, since a manifold with no particles can never win."""
 
@@ -36,37 +34,34 @@ class PoseEstimator:
         self._settings = settings.pose
         uses_manifolds = self._settings.prior != "none" and model.manifolds
         self._actions, self._manifolds = from_arrays(model.manifolds) if uses_manifolds else ([], None)
+        self._make_method = partial(make_method, model, settings)
         self._next_number = 0
         self._has_warned = False
         self.reset()
 
+    @property
+    def view_health(self) -> dict[str, ViewHealth]:
+        return self._rig.health
+
     def reset(self) -> None:
         """Forget everybody. Their ids are not used again."""
-        self.view_health: dict[str, ViewHealth] = defaultdict(ViewHealth)
+        self._rig = Rig()
+        self._method = self._make_method(self._rig)
         self._people: list[Person] = []
         self._lost: list[Person] = []
-        self._newcomers = Newcomers()
-        self._cameras: dict[str, tuple[Camera, float]] = {}
 
     def step(self, observations: Observations, beliefs: Sequence[Actions] = ()) -> People:
         """`beliefs` are the latest outputs of stages 2 and 4. Stamps may repeat, but never go back."""
-        stamp = observations.stamp
-        self._cameras |= {view.camera.name: (view.camera, stamp) for view in observations.views}
-        rays: dict[int | None, list[Rays]] = defaultdict(list)
-        for view in observations.views:
-            for sighting in view.sightings:
-                rays[sighting.person].append(Rays.of(sighting, view.camera, stamp))
-
-        self._retire(stamp)
+        self._rig.hear(observations)
+        self._retire(observations.stamp)
         for person in self._people:
-            person.step(rays[person.number], stamp, self._action_prior(person, beliefs), self.view_health)
-        cameras = [camera for camera, heard in self._cameras.values() if stamp - heard < _CAMERA_SILENCE]
-        for newcomer in self._newcomers.admit(rays[None], cameras, stamp, self._returning):
-            self._welcome(newcomer, stamp)
+            person.swarm.action_prior = self._action_prior(person, beliefs)
+        self._method.follow(self._people, observations)
+        for newcomer in self._method.find(self._people, observations, self._returning):
+            self._welcome(newcomer)
         self._drop_doubles()
-        self._keep_nearest(cameras)
-        reweigh(self.view_health)
-        return People(stamp, tuple(person.skeleton() for person in self._people))
+        self._keep_nearest()
+        return People(observations.stamp, tuple(person.skeleton() for person in self._people))
 
     def _action_prior(self, person: Person, beliefs: Sequence[Actions]) -> np.ndarray:
         """Eq. 29 or 30, for each manifold."""
@@ -91,18 +86,17 @@ class PoseEstimator:
         ]
         return min(reachable, key=lambda person: newcomer.distance(person.joints[0]), default=None)
 
-    def _welcome(self, newcomer: Newcomer, stamp: float) -> None:
+    def _welcome(self, newcomer: Newcomer) -> None:
         if person := self._returning(newcomer):
             (self._lost if person in self._lost else self._people).remove(person)
-            person.restart(newcomer.body)
-            person.stamp = person.seen_at = stamp
+            person.restart(newcomer.body, newcomer.stamp)
         elif any(newcomer.distance(person.joints[0]) < 1.5 * _SAME_PLACE for person in self._people):
             return
         else:
             swarm = Swarm(self._manifolds, self._settings, seed=self._next_number)
-            person = Person(self._next_number, newcomer.body, stamp, swarm)
+            person = Person(self._next_number, newcomer.body, newcomer.stamp, swarm)
             self._next_number += 1
-        person.step(newcomer.views, stamp, self._action_prior(person, ()), self.view_health)
+        self._method.adopt(person, newcomer)
         self._people = sorted([*self._people, person], key=lambda one: one.number)
 
     def _drop_doubles(self) -> None:
@@ -113,13 +107,13 @@ class PoseEstimator:
                 kept.append(person)
         self._people = kept
 
-    def _keep_nearest(self, cameras: Sequence[Camera]) -> None:
+    def _keep_nearest(self) -> None:
         most = self._settings.most_people
-        if len(self._people) <= most:
+        if len(self._people) <= most or not self._rig.cameras:
             return
         if not self._has_warned:
             logger.warning(f"More than {most} people are in view: keeping the nearest. pose.most_people sets the limit")
             self._has_warned = True
-        centres = np.array([camera.centre for camera in cameras])
+        centres = np.array([camera.centre for camera in self._rig.cameras])
         nearest = sorted(self._people, key=lambda one: np.linalg.norm(centres - one.joints[0], axis=1).min())[:most]
         self._people = [person for person in self._people if person in nearest]

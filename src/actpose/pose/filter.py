@@ -1,5 +1,7 @@
 """What is known of one body from earlier frames: a Kalman filter on its parameters and their rates."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from actpose.body.kinematics import link_jacobians
@@ -13,7 +15,6 @@ from actpose.body.skeleton import (
     SIZES,
     SPREAD,
 )
-from actpose.pose.polish import Gaussian
 
 _BODY, _POSE, _RATES = slice(PARAMETER_COUNT), slice(POSE_COUNT), slice(PARAMETER_COUNT, None)
 _SPREAD = np.concatenate([[0.5] * PLACE_COUNT, SPREAD[POSTURE]])
@@ -27,6 +28,11 @@ _ANGLE_AGILITY = 16.0
 _CALM = 0.5
 _BRISK_SPEED = 1.0
 _SIZE_DRIFT = 0.02
+
+
+class Gaussian(NamedTuple):
+    mean: np.ndarray
+    precision: np.ndarray
 
 
 class BodyFilter:

@@ -23,6 +23,10 @@ class Maps(NamedTuple):
     weights: np.ndarray
     """(actions, points + inputs + 1, outputs) of the kernel's values, the inputs and a constant."""
 
+    def __call__(self, actions: np.ndarray, given: np.ndarray) -> np.ndarray:
+        """Each row of `given` (n, inputs) through the map of its action (n,)."""
+        return _evaluate(*self, actions, np.ascontiguousarray(given))
+
 
 class Manifolds(NamedTuple):
     embed: Maps
@@ -68,17 +72,20 @@ def from_arrays(arrays: dict[str, np.ndarray]) -> tuple[list[str], Manifolds]:
 
 
 @kernel
-def apply(maps: Maps, action: int, given: np.ndarray, result: np.ndarray) -> None:
-    inducing, metric, weights = maps.inducing[action], maps.metric[action], maps.weights[action]
-    points, inputs = inducing.shape
-    result[:] = 0.0
-    for term in range(points + inputs + 1):
-        if term < points:
-            apart = 0.0
-            for axis in range(inputs):
-                apart += metric[axis] * (given[axis] - inducing[term, axis]) ** 2
-            value = math.exp(-0.5 * apart)
-        else:
-            value = given[term - points] if term < points + inputs else 1.0
-        for axis in range(len(result)):
-            result[axis] += value * weights[term, axis]
+def _evaluate(
+    inducing: np.ndarray, metric: np.ndarray, weights: np.ndarray, actions: np.ndarray, given: np.ndarray
+) -> np.ndarray:
+    _, points, inputs = inducing.shape
+    results = np.zeros((len(given), weights.shape[2]))
+    for row, action in enumerate(actions):
+        for term in range(points + inputs + 1):
+            if term < points:
+                apart = 0.0
+                for axis in range(inputs):
+                    apart += metric[action, axis] * (given[row, axis] - inducing[action, term, axis]) ** 2
+                value = math.exp(-0.5 * apart)
+            else:
+                value = given[row, term - points] if term < points + inputs else 1.0
+            for axis in range(results.shape[1]):
+                results[row, axis] += value * weights[action, term, axis]
+    return results

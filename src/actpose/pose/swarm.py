@@ -1,12 +1,17 @@
-"""One person's particles from frame to frame: Select p1, Optimisation A, Select p2, Optimisation B."""
+"""One person's particles, by algorithms 2 and 3 of Yao et al.: Select p1, Optimisation A, Select p2, Optimisation B."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from actpose.body.skeleton import PLACE_COUNT, POSE_COUNT, POSTURE, SPREAD
-from actpose.compiled import kernel
-from actpose.pose.annealing import Goal, energies, optimise_in_full, optimise_on_manifolds, restored, weights
-from actpose.pose.manifolds import POSTURE_SCALE, Manifolds, apply
+from actpose.pose import annealing
+from actpose.pose.filter import Gaussian
+from actpose.pose.manifolds import POSTURE_SCALE, Manifolds
 from actpose.settings.tracking import PoseSettings
+
+Energies = Callable[[np.ndarray], np.ndarray]
+"""From poses (n, POSE_COUNT) to their energies (n,)."""
 
 _PLACE_NOISE = np.array([0.02, 0.02, 0.02, 0.08])
 _POINT_NOISE = 0.15
@@ -18,88 +23,86 @@ class Swarm:
     def __init__(self, manifolds: Manifolds | None, settings: PoseSettings, seed: int) -> None:
         self._manifolds, self._settings = manifolds, settings
         self._random = np.random.default_rng(seed)
+        self.action_prior = np.ones(len(manifolds.scatter) if manifolds else 0)
+        """Eq. 29 or 30: a weight for each manifold."""
         self._states = np.empty((0, 0))
-        self._actions = np.empty(0, np.int64)
+        """Each a place, followed by a point on the manifold of the particle's action."""
+        self._actions = np.empty(0, int)
 
     def settle_on_manifolds(
-        self, goal: Goal, prior: np.ndarray, seconds: float, thorough: bool
-    ) -> tuple[np.ndarray, np.ndarray] | None:
-        """Select p1 and Optimisation A. Returns the mean and covariance of the postures that the actions suggest."""
-        if self._manifolds is None:
+        self, energies: Energies, predicted: np.ndarray, seconds: float, thorough: bool
+    ) -> Gaussian | None:
+        """Select p1 and Optimisation A. Returns the postures that the actions suggest; None without manifolds."""
+        if not (manifolds := self._manifolds):
             return None
-        count = self._settings.particles if thorough else min(self._settings.particles, _FEW_PARTICLES)
-        rounds = self._settings.manifold_rounds if thorough else min(self._settings.manifold_rounds, _FEW_ROUNDS)
-        self._states, self._actions = _select_p1(
-            self._states, self._actions, self._manifolds, goal.predicted, np.cumsum(prior),
-            count, self._settings.p1, seconds, self._random,
-        )  # fmt: skip
-        optimise_on_manifolds(self._states, self._actions, self._manifolds, goal, rounds, self._random)
-        poses = restored(self._states, self._actions, self._manifolds)
-        shares = weights(energies(poses, goal), 0)
+        count, rounds = self._settings.particles, self._settings.manifold_rounds
+        if not thorough:
+            count, rounds = min(count, _FEW_PARTICLES), min(rounds, _FEW_ROUNDS)
+        self._select_p1(manifolds, predicted, count, seconds)
+        for step in range(rounds):
+            # Selection is over all manifolds at once, so particles move to those that fit.
+            parents = annealing.select(self._weights(energies(self._poses(manifolds)), step), self._random)
+            self._states, self._actions = self._states[parents], self._actions[parents]
+            noise = self._random.standard_normal(self._states.shape)
+            annealing.mutate(self._states, noise, np.zeros(count, int), 0, PLACE_COUNT)
+            annealing.mutate(self._states, noise, self._actions, PLACE_COUNT, noise.shape[1])
+
+        poses = self._poses(manifolds)
+        shares = self._weights(energies(poses), 0)
         shares /= shares.sum()
         mean = shares @ poses[:, POSTURE]
         away = poses[:, POSTURE] - mean
-        by_action = np.bincount(self._actions, shares, len(prior))
-        return mean, (away.T * shares) @ away + (self._manifolds.scatter.T @ by_action)
+        scatter = np.bincount(self._actions, shares, len(self.action_prior)) @ manifolds.scatter.swapaxes(0, 1)
+        return Gaussian(mean, np.linalg.inv((away.T * shares) @ away + scatter))
 
-    def search_in_full(self, goal: Goal) -> np.ndarray:
-        """Select p2 and Optimisation B, after a thorough `settle_on_manifolds`. Returns the best body."""
-        settings, predicted = self._settings, goal.predicted[:POSE_COUNT]
-        if self._manifolds is None:
-            first, rounds = 0, settings.manifold_rounds + settings.full_rounds
+    def search_in_full(self, energies: Energies, predicted: np.ndarray) -> np.ndarray:
+        """Select p2 and Optimisation B, after a thorough `settle_on_manifolds`. Returns the estimated body."""
+        last = self._settings.manifold_rounds + self._settings.full_rounds
+        if self._manifolds:
+            first, poses = self._settings.manifold_rounds, self._select_p2(self._manifolds, predicted)
+        else:
             spread = np.concatenate([_PLACE_NOISE, SPREAD[POSTURE] / 3])
-            poses = self._random.normal(predicted, spread, (settings.particles, POSE_COUNT))
-        else:
-            first, rounds = settings.manifold_rounds, settings.full_rounds
-            poses = restored(self._states, self._actions, self._manifolds)
-            redrawn = self._random.random(len(poses)) >= settings.p2
-            spread = np.abs(_least_embedding_error(predicted[POSTURE], self._manifolds)) / 3
-            poses[redrawn, POSTURE] = self._random.normal(predicted[POSTURE], spread, poses[redrawn, POSTURE].shape)
-        optimise_in_full(poses, goal, first, rounds, self._random)
-        best = np.average(poses, axis=0, weights=weights(energies(poses, goal), first + rounds))
-        return np.concatenate([best, goal.predicted[POSE_COUNT:]])
+            first, poses = (
+                0,
+                self._random.normal(predicted[:POSE_COUNT], spread, (self._settings.particles, POSE_COUNT)),
+            )
+        for step in range(first, last):
+            poses = poses[annealing.select(self._weights(energies(poses), step), self._random)]
+            annealing.mutate(poses, self._random.standard_normal(poses.shape), np.zeros(len(poses), int), 0, POSE_COUNT)
+        estimate = np.average(poses, axis=0, weights=self._weights(energies(poses), last))
+        return np.concatenate([estimate, predicted[POSE_COUNT:]])
 
+    def _select_p1(self, manifolds: Manifolds, predicted: np.ndarray, count: int, seconds: float) -> None:
+        """A particle stays on its manifold and follows h, or comes from the full space, by the action prior and f."""
+        staying = self._random.binomial(count, self._settings.p1) if len(self._states) else 0
+        running = self.action_prior.cumsum()
+        actions = running.searchsorted(self._random.random(count) * running[-1])
+        drawn, which = np.unique(actions, return_inverse=True)
+        points = manifolds.embed(drawn, np.tile(predicted[POSTURE], (len(drawn), 1)))[which]
+        if staying:
+            parents = self._random.integers(len(self._states), size=staying)
+            actions[:staying], points[:staying] = self._actions[parents], self._states[parents, PLACE_COUNT:]
+            points[:staying] += seconds * manifolds.flow(actions[:staying], points[:staying])
+        noise = self._random.standard_normal((count, PLACE_COUNT + points.shape[1]))
+        places = predicted[:PLACE_COUNT] + _PLACE_NOISE * noise[:, :PLACE_COUNT]
+        self._states, self._actions = np.hstack([places, points + _POINT_NOISE * noise[:, PLACE_COUNT:]]), actions
 
-@kernel
-def _select_p1(
-    states: np.ndarray,
-    actions: np.ndarray,
-    manifolds: Manifolds,
-    predicted: np.ndarray,
-    cumulative_prior: np.ndarray,
-    count: int,
-    p1: float,
-    seconds: float,
-    random: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Algorithm 3. A particle stays on its manifold and follows h, or comes from the full space by the action prior."""
-    dimension = manifolds.flow.inducing.shape[2]
-    new_states, new_actions = np.empty((count, PLACE_COUNT + dimension)), np.zeros(count, np.int64)
-    velocity = np.zeros(dimension)
-    for particle in range(count):
-        point = new_states[particle, PLACE_COUNT:]
-        if len(states) and random.random() < p1:
-            parent = int(random.random() * len(states))
-            new_actions[particle] = actions[parent]
-            apply(manifolds.flow, actions[parent], states[parent, PLACE_COUNT:], velocity)
-            for axis in range(dimension):
-                point[axis] = states[parent, PLACE_COUNT + axis] + seconds * velocity[axis]
-        else:
-            drawn = random.random() * cumulative_prior[-1]
-            for bound in cumulative_prior[:-1]:
-                new_actions[particle] += drawn >= bound
-            apply(manifolds.embed, new_actions[particle], predicted[PLACE_COUNT:POSE_COUNT], point)
-        for axis in range(PLACE_COUNT):
-            new_states[particle, axis] = predicted[axis] + _PLACE_NOISE[axis] * random.standard_normal()
-        for axis in range(dimension):
-            point[axis] += _POINT_NOISE * random.standard_normal()
-    return new_states, new_actions
+    def _select_p2(self, manifolds: Manifolds, predicted: np.ndarray) -> np.ndarray:
+        """Eq. 27 and 28: some postures are drawn around the predicted one, as widely as the best manifold misses it."""
+        each = np.arange(len(self.action_prior))
+        errors = (
+            manifolds.restore(each, manifolds.embed(each, np.tile(predicted[POSTURE], (len(each), 1))))
+            - predicted[POSTURE]
+        )
+        spread = np.abs(errors[np.linalg.norm(errors / POSTURE_SCALE, axis=1).argmin()]) / 3
+        poses = self._poses(manifolds)
+        redrawn = self._random.random(len(poses)) >= self._settings.p2
+        poses[redrawn, POSTURE] = self._random.normal(predicted[POSTURE], spread, poses[redrawn, POSTURE].shape)
+        return poses
 
+    def _poses(self, manifolds: Manifolds) -> np.ndarray:
+        postures = manifolds.restore(self._actions, self._states[:, PLACE_COUNT:])
+        return np.concatenate([self._states[:, :PLACE_COUNT], postures], axis=1)
 
-def _least_embedding_error(posture: np.ndarray, manifolds: Manifolds) -> np.ndarray:
-    """Eq. 27: what the manifold that comes closest to a posture loses of it."""
-    point, images = np.empty(manifolds.flow.inducing.shape[2]), np.empty((len(manifolds.scatter), len(posture)))
-    for action, image in enumerate(images):
-        apply(manifolds.embed, action, posture, point)
-        apply(manifolds.restore, action, point, image)
-    return min(images - posture, key=lambda error: float(np.linalg.norm(error / POSTURE_SCALE)))
+    def _weights(self, energies: np.ndarray, step: int) -> np.ndarray:
+        return annealing.weights(energies, step, self._settings.selectivity)

@@ -16,12 +16,13 @@ from actpose.settings.base import Group
 from actpose.settings.cameras import CameraSettings
 from actpose.settings.recording import RecordingSettings
 from actpose.settings.ros import RosSettings
-from actpose.settings.tracking import KeypointSettings, PoseSettings
+from actpose.settings.tracking import CueSettings, KeypointSettings, PoseSettings
 
 
 class Settings(Group, frozen=True):
     recording: RecordingSettings = RecordingSettings()
     cameras: CameraSettings = CameraSettings()
+    cues: CueSettings = CueSettings()
     keypoints: KeypointSettings = KeypointSettings()
     pose: PoseSettings = PoseSettings()
     actions: ActionSettings = ActionSettings()
@@ -29,7 +30,10 @@ class Settings(Group, frozen=True):
     ros: RosSettings = RosSettings()
 
 
-PRESETS: dict[str, dict[str, Any]] = {"default": {}, "fast": {}}
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "fast": {"keypoints.looks": 1.3, "keypoints.most_looks": 6, "keypoints.search_rate": 10},
+}
 
 
 @dataclass(frozen=True)

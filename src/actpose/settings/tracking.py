@@ -7,6 +7,13 @@ from msgspec import Meta
 from actpose.settings.base import Group
 
 
+class CueSettings(Group, frozen=True):
+    kind: Annotated[
+        Literal["keypoints", "silhouettes", "components"],
+        Meta(description="What is taken from the pictures, and with it how poses are searched. Presets choose it."),
+    ] = "keypoints"
+
+
 class KeypointSettings(Group, frozen=True):
     weights: Annotated[
         str, Meta(description="Folder that holds the network's two .tflite files. Empty: fetch and cache them.")
@@ -39,3 +46,6 @@ class PoseSettings(Group, frozen=True):
     p2: Annotated[
         float, Meta(description="Share of particles that the full search takes from the manifolds.", ge=0.0, le=1.0)
     ] = 0.5
+    selectivity: Annotated[
+        float, Meta(description="How strongly annealing favours particles of low energy.", ge=0.1, le=20.0)
+    ] = 1.0

@@ -8,8 +8,8 @@ import numpy as np
 from actpose.body.joints import KEYPOINTS
 from actpose.cameras.camera import Camera
 from actpose.cues.crop import Crop
-from actpose.cues.landmarks import Look
-from actpose.cues.search import Search
+from actpose.cues.network.landmarks import Look
+from actpose.cues.network.search import Search
 from actpose.formats.recording import Recording
 from actpose.formats.space import Z_UP_FROM, rigid
 from actpose.records import Frame, Picture, Sighting

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from actpose.cues import weights
 from actpose.cues.crop import Crop
+from actpose.cues.network import weights
 
 _HEADROOM = 1.1
 
@@ -39,7 +39,7 @@ class Recipe:
         return self.window[:2] if self.window else (slice(0, self.side), slice(0, self.side))
 
     def prepare(self, original: bytes) -> bytes:
-        from actpose.cues.graph import Graph  # Slow to import, and needed only once on each machine.
+        from actpose.cues.network.graph import Graph  # Slow to import, and needed only once on each machine.
 
         graph = Graph(original)
         graph.keep(self.outputs)

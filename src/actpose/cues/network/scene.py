@@ -9,6 +9,7 @@ from actpose.cues.outline import Outline, match
 from actpose.records import Picture, Sighting, View
 
 _HIDDEN_TRUST = 0.5
+_PLAIN_TO_SEE = 0.75
 
 
 @dataclass(eq=False)
@@ -36,9 +37,12 @@ class Scene:
         assert self.picture
         return self.picture.luma()
 
-    def view(self) -> View:
-        """With each sighting's id, and less trust in the keypoints that somebody else hides."""
-        named = [replace(sighting, person=None) for sighting in self.sightings]
+    def view(self, occluders: np.ndarray | None) -> View:
+        """With each sighting's id, and less trust in the keypoints that somebody or something hides."""
+        named = [
+            replace(one, person=None, confidence=one.confidence * self._in_front(one, occluders))
+            for one in self.sightings
+        ]
         for index, outline in match(named, self.expected).items():
             confidence = named[index].confidence * np.where(outline.hidden_keypoints, _HIDDEN_TRUST, 1.0)
             named[index] = replace(named[index], person=outline.person, confidence=confidence)
@@ -47,3 +51,10 @@ class Scene:
         seen = {sighting.person for sighting in kept}
         sought = self.missed + [sighting.person for sighting in self.sightings if sighting.person is not None]
         return View(self.camera, tuple(kept), tuple(person for person in sought if person not in seen))
+
+    def _in_front(self, sighting: Sighting, occluders: np.ndarray | None) -> np.ndarray | float:
+        """A mask has no depth, so a keypoint on it counts as behind unless the detector is sure of it."""
+        if occluders is None:
+            return 1.0
+        columns, rows = np.nan_to_num(sighting.keypoints).clip(0, np.array(occluders.shape[::-1]) - 1).astype(int).T
+        return np.where(occluders[rows, columns] & (sighting.confidence < _PLAIN_TO_SEE), _HIDDEN_TRUST, 1.0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from actpose.body.rough import rough_keypoints
 from actpose.cameras.camera import Camera
+from actpose.compiled import kernel
 from actpose.records import Sighting
 
 SURE = 0.45
@@ -51,9 +52,25 @@ class Rays:
         return replace(self, directions=self.directions[order], confidence=self.confidence[order], depths=depths)
 
     def offsets(self, points: np.ndarray) -> np.ndarray:
-        """From each ray to its point (..., 17, 3), by the shortest way."""
-        away = points - self.camera.centre
-        return away - self.directions * (away * self.directions).sum(axis=-1, keepdims=True)
+        """From each ray to its point (17, 3), by the shortest way."""
+        return _offsets(self.camera.centre, self.directions, points)[0]
+
+    def distances(self, points: np.ndarray) -> np.ndarray:
+        return _offsets(self.camera.centre, self.directions, points)[1]
 
     def rough_points(self) -> np.ndarray:
         return rough_keypoints(self.camera.centre, self.directions, self.confidence, self.depths)
+
+
+@kernel
+def _offsets(origin: np.ndarray, directions: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    offsets, distances = np.empty((len(points), 3)), np.zeros(len(points))
+    for index in range(len(points)):
+        along = 0.0
+        for axis in range(3):
+            along += (points[index, axis] - origin[axis]) * directions[index, axis]
+        for axis in range(3):
+            offsets[index, axis] = points[index, axis] - origin[axis] - along * directions[index, axis]
+            distances[index] += offsets[index, axis] ** 2
+        distances[index] **= 0.5
+    return offsets, distances

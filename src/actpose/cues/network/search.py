@@ -9,12 +9,12 @@ import numpy as np
 from actpose.body.joints import joints_from_keypoints
 from actpose.body.rough import rough_keypoints
 from actpose.cameras.camera import Camera
-from actpose.cues import tiles
 from actpose.cues.crop import Crop
-from actpose.cues.detector import Detector
-from actpose.cues.landmarks import WHOLE, Landmarks
+from actpose.cues.network import tiles
+from actpose.cues.network.detector import Detector
+from actpose.cues.network.landmarks import WHOLE, Landmarks
+from actpose.cues.network.scene import Scene
 from actpose.cues.outline import is_explained, outlines
-from actpose.cues.scene import Scene
 from actpose.records import Picture, Sighting
 from actpose.settings.tracking import KeypointSettings
 

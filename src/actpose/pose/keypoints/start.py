@@ -7,8 +7,8 @@ import numpy as np
 from actpose.body.fit import fit_links
 from actpose.body.joints import KEYPOINTS, mirrored
 from actpose.body.skeleton import KEYPOINT_LINKS, LINK_COUNT
-from actpose.pose.rays import SURE, Rays
-from actpose.pose.sides import repaired
+from actpose.pose.keypoints.rays import SURE, Rays
+from actpose.pose.keypoints.sides import repaired
 
 TRUNK = np.array([name.endswith(("shoulder", "hip")) for name in KEYPOINTS])
 _TWINS = mirrored(KEYPOINTS)

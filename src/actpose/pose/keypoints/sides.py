@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 
 from actpose.body.joints import KEYPOINTS, mirrored
-from actpose.pose.rays import Rays
+from actpose.compiled import kernel
+from actpose.pose.keypoints.rays import Rays
 
 _PARTS = np.array(
     [1 if name.endswith(("elbow", "wrist")) else 2 if name.endswith(("knee", "ankle")) else 0 for name in KEYPOINTS]
@@ -25,11 +26,23 @@ def repaired(rays: Rays, expected: np.ndarray, slack: float) -> tuple[Rays, np.n
 
     A vote runs from -1, for "clearly as the detector said", to 1, for "clearly swapped".
     """
-    apart = (rays.offsets(np.array([expected, expected[_TWINS]])) ** 2).sum(axis=-1)
-    as_given, swapped = np.log1p(apart / slack**2) * rays.confidence
-    gains = np.bincount(_PARTS, np.where(rays.confidence > 0, 2 * (as_given - swapped), 0))
-    best = np.argmax(_READINGS @ gains - _RELUCTANCE)
-    return rays.reordered(_ORDERS[best]) if best else rays, np.minimum(np.maximum(gains / _CLEAR_GAIN, -1), 1)
+    gains, votes = _gains(rays.distances(expected), rays.distances(expected[_TWINS]), rays.confidence, slack)
+    best = (_READINGS @ gains - _RELUCTANCE).argmax()
+    return rays.reordered(_ORDERS[best]) if best else rays, votes
+
+
+@kernel
+def _gains(
+    as_given: np.ndarray, swapped: np.ndarray, confidence: np.ndarray, slack: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each part, the log of how much likelier it is swapped, and the vote that follows."""
+    gains, votes = np.zeros(3), np.zeros(3)
+    for keypoint, part in enumerate(_PARTS):
+        if confidence[keypoint] > 0:
+            odds = (slack**2 + as_given[keypoint] ** 2) / (slack**2 + swapped[keypoint] ** 2)
+            gains[part] += 2 * confidence[keypoint] * np.log(odds)
+            votes[part] = min(max(gains[part] / _CLEAR_GAIN, -1.0), 1.0)
+    return gains, votes
 
 
 class SideVotes:

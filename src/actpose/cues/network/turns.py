@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from actpose.cues.network.scene import Scene
 from actpose.cues.outline import Outline
-from actpose.cues.scene import Scene
 from actpose.records import Sighting
 
 _LEAST_CLEAR_SHARE = 0.2

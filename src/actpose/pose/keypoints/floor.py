@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from actpose.body.joints import JOINTS, joints_from_keypoints
-from actpose.pose.rays import SURE, Rays
+from actpose.pose.keypoints.rays import SURE, Rays
 
 _PELVIS, _NECK = JOINTS.index("pelvis"), JOINTS.index("neck")
 _ANKLES = [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from actpose.cues import weights
 from actpose.cues.crop import Crop
-from actpose.cues.runtime import Network, Recipe
+from actpose.cues.network import weights
+from actpose.cues.network.runtime import Network, Recipe
 
 _SIDE = 224
 _RECIPE = Recipe("detector1", weights.DETECTOR, _SIDE, -1.0, cv2.BORDER_CONSTANT, (441, 429), (42, 303))

@@ -8,8 +8,9 @@ import numpy as np
 from actpose.body.joints import KEYPOINTS
 from actpose.body.skeleton import PARAMETER_INDEX, SIZES, USUAL
 from actpose.cameras.camera import Camera
-from actpose.pose.rays import SURE, Rays
-from actpose.pose.start import TRUNK, body_from_keypoints, keypoints_in_room, midway
+from actpose.pose.keypoints.rays import SURE, Rays
+from actpose.pose.keypoints.start import TRUNK, body_from_keypoints, keypoints_in_room, midway
+from actpose.pose.method import Newcomer
 
 _KEPT_SECONDS = 0.3
 _SAME_PERSON = 0.12
@@ -28,23 +29,10 @@ _MOST_SIGHTINGS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Newcomer:
+class Sighted(Newcomer):
     views: list[Rays]
     points: np.ndarray
     """(17, 3); NaN where unseen."""
-    body: np.ndarray
-
-    @property
-    def stamp(self) -> float:
-        return max(view.stamp for view in self.views)
-
-    def distance(self, pelvis: np.ndarray) -> float:
-        """From a tracked pelvis. One view tells depth only roughly, so there it counts half."""
-        apart = pelvis - self.body[:3]
-        if len(self.views) == 1:
-            sight = self.body[:3] - self.views[0].camera.centre
-            apart -= 0.5 * sight * (apart @ sight) / (sight @ sight)
-        return float(np.linalg.norm(apart))
 
 
 class Newcomers:
@@ -52,7 +40,7 @@ class Newcomers:
 
     def __init__(self) -> None:
         self._waiting: list[Rays] = []
-        self._doubted: list[Newcomer] = []
+        self._doubted: list[Sighted] = []
 
     def admit(
         self,
@@ -60,7 +48,7 @@ class Newcomers:
         cameras: Collection[Camera],
         stamp: float,
         is_awaited: Callable[[Newcomer], object],
-    ) -> list[Newcomer]:
+    ) -> list[Sighted]:
         """Somebody who is awaited, because they were lost just there, needs no proof."""
         fresh = [one for one in strangers if _is_enough(one)][:_MOST_SIGHTINGS]
         if not fresh:
@@ -79,7 +67,7 @@ class Newcomers:
                 self._waiting += views
         return admitted
 
-    def _is_real(self, newcomer: Newcomer, cameras: Collection[Camera]) -> bool:
+    def _is_real(self, newcomer: Sighted, cameras: Collection[Camera]) -> bool:
         trunk, is_lone = newcomer.points[TRUNK], len(newcomer.views) == 1
         others = [camera for camera in cameras if all(view.camera.name != camera.name for view in newcomer.views)]
         blind = sum(camera.lens.contains(camera.project(trunk)).all() for camera in others)
@@ -105,21 +93,22 @@ def _is_enough(view: Rays) -> bool:
     return np.count_nonzero(view.confidence > SURE) >= _LEAST_KEYPOINTS and np.isfinite(view.directions[TRUNK]).all()
 
 
-def _newcomer(views: list[Rays]) -> Newcomer | None:
+def _newcomer(views: list[Rays]) -> Sighted | None:
     """None for a shape of a size that nobody has."""
     views = sorted(views, key=lambda view: -view.precisions.sum())
     points = keypoints_in_room(views)
     if not np.isfinite(points[TRUNK]).all():
         return None
     body = body_from_keypoints(points)
-    return (
-        Newcomer(views, points, body) if _STATURES[0] < body[SIZES].sum() / USUAL[SIZES].sum() < _STATURES[1] else None
-    )
+    if not _STATURES[0] < body[SIZES].sum() / USUAL[SIZES].sum() < _STATURES[1]:
+        return None
+    seen_from = views[0].camera.centre if len(views) == 1 else None
+    return Sighted(body, max(view.stamp for view in views), seen_from, views, points)
 
 
-def _has_moved(before: Newcomer, now: Newcomer) -> bool:
+def _has_moved(before: Sighted, now: Sighted) -> bool:
     view = now.views[0]
-    apart = np.linalg.norm(view.offsets(before.points), axis=1)[view.confidence > SURE]
+    apart = view.distances(before.points)[view.confidence > SURE]
     return np.count_nonzero(apart > _MOVED) >= 4
 
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from actpose.body.joints import KEYPOINTS, SIDES
-from actpose.body.kinematics import add_limit_derivatives, limit_energy, link_jacobians
-from actpose.body.skeleton import JOINT_LINKS, KEYPOINT_LINKS, PARAMETER_COUNT
+from actpose.body.kinematics import add_limit_derivatives, limit_energy, link_jacobians, place_links
+from actpose.body.skeleton import JOINT_LINKS, KEYPOINT_LINKS, LINK_COUNT, PARAMETER_COUNT
 from actpose.compiled import kernel
-from actpose.pose.rays import FACE, Rays
+from actpose.pose.keypoints.rays import FACE, Rays
 
 _FREEDOM = 4.0
 _JOINT_ABOVE_FLOOR = 0.103
@@ -60,33 +60,61 @@ class Evidence(NamedTuple):
     step_precisions: np.ndarray
     floor_precision: float
     """How firmly the lowest joint is held on the floor."""
-    floor_height: float
 
 
 def gather(
-    views: Sequence[Rays], shifts: np.ndarray, trust: np.ndarray, pelvis: np.ndarray, depth_trust: float, floor: float
+    views: Sequence[Rays],
+    shifts: Sequence[np.ndarray],
+    trusts: Sequence[float],
+    pelvis: np.ndarray,
+    depth_trust: float,
+    floor: float,
 ) -> Evidence:
-    """`shifts` (views, 17, 3) moves each ray sideways, and `trust` (views,) scales each view's precision."""
-    centres = np.array([view.camera.centre for view in views]).reshape(-1, 3)
-    directions = np.array([view.directions for view in views]).reshape(shifts.shape)
-    precisions = np.array([view.precisions for view in views]).reshape(shifts.shape[:2])
+    """For each view, `shifts` (17, 3) moves the rays sideways and `trusts` scales their precision."""
+    origins, directions = np.empty((2, len(views), len(KEYPOINTS), 3))
+    precisions, sights = np.empty((len(views), len(KEYPOINTS))), np.empty((len(views), 3))
     steps, step_precisions = np.zeros((2, len(views), len(_STEP_ENDS)))
-    for index, view in enumerate(views):
-        if view.depths is not None and depth_trust:
-            steps[index] = np.nan_to_num(np.diff((view.depths + _TOO_NEAR)[_STEP_ENDS])[:, 0])
-            sureness = view.confidence[_STEP_ENDS].min(axis=1) * np.isfinite(view.depths[_STEP_ENDS]).all(axis=1)
-            step_precisions[index] = depth_trust * trust[index] * _STEP_PRECISIONS * sureness**2
-    precisions *= trust[:, None] * _KEYPOINT_TRUST
-    return Evidence(
-        centres[:, None] + shifts,
-        directions,
-        precisions,
-        pelvis - centres,
-        steps,
-        step_precisions,
-        floor,
-        _JOINT_ABOVE_FLOOR,
-    )
+    for index, (view, shift, trust) in enumerate(zip(views, shifts, trusts)):
+        centre = view.camera.centre
+        origins[index], directions[index], sights[index] = centre + shift, view.directions, pelvis - centre
+        precisions[index] = view.precisions * _KEYPOINT_TRUST * trust
+        if view.depths is not None:
+            _fill_steps(view.depths, view.confidence, depth_trust * trust, steps[index], step_precisions[index])
+    return Evidence(origins, directions, precisions, sights, steps, step_precisions, floor)
+
+
+@kernel
+def _fill_steps(
+    depths: np.ndarray, confidence: np.ndarray, trust: float, steps: np.ndarray, precisions: np.ndarray
+) -> None:
+    for step, (start, end) in enumerate(_STEP_ENDS):
+        steps[step] = depths[end] + _TOO_NEAR[end] - depths[start] - _TOO_NEAR[start]
+        if np.isfinite(steps[step]):
+            precisions[step] = trust * _STEP_PRECISIONS[step] * min(confidence[start], confidence[end]) ** 2
+
+
+@kernel
+def pose_energies(
+    predicted: np.ndarray, joints: np.ndarray, joint_precisions: np.ndarray, fields: tuple, poses: np.ndarray
+) -> np.ndarray:
+    """The energy of each particle, with a term for motion that keeps unseen joints near the predicted `joints`.
+
+    `fields` are those of an `Evidence`, since numba is slow to take a named tuple from Python.
+    """
+    positions, rotations = np.empty((LINK_COUNT, 3)), np.empty((LINK_COUNT, 3, 3))
+    body, energies = predicted.copy(), np.empty(len(poses))
+    for particle in range(len(poses)):
+        for index in range(poses.shape[1]):
+            body[index] = poses[particle, index]
+        place_links(body, positions, rotations)
+        motion = 1.0
+        for joint, link in enumerate(JOINT_LINKS):
+            apart = 0.0
+            for axis in range(3):
+                apart += (positions[link, axis] - joints[joint, axis]) ** 2
+            motion *= 1 + apart * joint_precisions[joint]
+        energies[particle] = energy(body, positions, Evidence(*fields)) + math.log(motion)
+    return energies
 
 
 @kernel
@@ -105,7 +133,7 @@ def energy(body: np.ndarray, positions: np.ndarray, evidence: Evidence) -> float
                 error = _depth_step(positions, step, evidence.sights[view]) / distance - evidence.steps[view, step]
                 product *= _tail(error**2, evidence.step_precisions[view, step])
         total += (_FREEDOM + 1) / 2 * math.log(product)
-    clearance = positions[_lowest(positions), 2] - evidence.floor_height
+    clearance = positions[_lowest(positions), 2] - _JOINT_ABOVE_FLOOR
     if clearance < 0:  # People jump and climb, but nobody sinks into the floor.
         return total + clearance**2 * _weight(0.0, evidence.floor_precision, 0.0) / 2
     return total + (_FREEDOM + 1) / 2 * math.log(_tail(clearance**2, evidence.floor_precision))
@@ -129,7 +157,7 @@ def derivatives(body: np.ndarray, evidence: Evidence, slack: float) -> tuple[np.
                 weight = _weight(error**2, evidence.step_precisions[view, step], slack)
                 _add_row(row, weight * error, weight, gradient, hessian)
     lowest = _lowest(positions)
-    clearance = positions[lowest, 2] - evidence.floor_height
+    clearance = positions[lowest, 2] - _JOINT_ABOVE_FLOOR
     weight = _weight(max(clearance, 0.0) ** 2, evidence.floor_precision, slack)
     _add_row(jacobians[lowest, 2], weight * clearance, weight, gradient, hessian)
     return gradient, hessian

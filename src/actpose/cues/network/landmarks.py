@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from actpose.compiled import kernel
-from actpose.cues import weights
 from actpose.cues.crop import Crop
-from actpose.cues.runtime import Network, Recipe
+from actpose.cues.network import weights
+from actpose.cues.network.runtime import Network, Recipe
 from actpose.records import Sighting
 
 _SIDE = 256

@@ -1,0 +1,1 @@
+"""The keypoint network, and where it looks."""

@@ -1,0 +1,1 @@
+"""Poses from keypoints: the default preset."""

@@ -14,7 +14,7 @@ from actpose.pose.health import Rig
 from actpose.pose.keypoints.energy import Evidence, gather, pose_energies
 from actpose.pose.keypoints.landmark_offsets import landmark_offsets
 from actpose.pose.keypoints.polish import polish
-from actpose.pose.keypoints.rays import SURE, Rays
+from actpose.pose.keypoints.rays import FACE, SURE, Rays
 from actpose.pose.keypoints.sides import SideVotes, repaired
 from actpose.pose.keypoints.start import TRUNK, body_from_keypoints, keypoints_in_room
 from actpose.pose.person import RECENT, Person
@@ -27,6 +27,7 @@ _FAR_OFF = 0.15
 _MISFIT_SHARE = 0.15
 _LEAST_AGREEING = 4
 _MOTION_ERROR = 0.05
+_COMPARE_SECONDS = 0.06
 
 # With one view, nothing averages out its errors, and depth must come from the network and the floor.
 _LONE_TRUST = 0.25
@@ -45,6 +46,8 @@ class KeypointFit:
     def __init__(self, person: Person, rig: Rig) -> None:
         self._person, self._rig = person, rig
         self._latest: dict[str, Rays] = {}
+        self._shifts: dict[str, tuple[Rays, np.ndarray]] = {}
+        self._compared_at = -np.inf
         self._begin()
 
     def step(self, views: Sequence[Rays], stamp: float) -> None:
@@ -57,7 +60,8 @@ class KeypointFit:
 
         prediction, seconds = person.predict(stamp)
         links, rotations = link_frames(prediction.mean)
-        marks = landmark_offsets(rotations)
+        # The offsets are those of our own network, whose sightings are the ones with depths.
+        marks = landmark_offsets(rotations) * any(view.depths is not None for view in views)
         expected = links[KEYPOINT_LINKS] + marks
         views = [self._with_sides_repaired(view, expected) for view in views]
         evidence = self._evidence(views, marks, prediction.mean[:3], seconds + self._is_fresh, is_triangulated)
@@ -67,7 +71,8 @@ class KeypointFit:
         self._is_fresh = False
         fitted = person.filter.links[KEYPOINT_LINKS] + marks
         for view, waited in zip(views, waits):
-            self._review(view, fitted, waited, is_triangulated)
+            self._review(view, fitted, waited)
+        self._compare_views(stamp)
 
     def _begin(self) -> None:
         self._votes = SideVotes()
@@ -123,19 +128,46 @@ class KeypointFit:
             )
         return excess > 1
 
-    def _review(self, view: Rays, fitted: np.ndarray, waited: float, is_triangulated: bool) -> None:
+    def _review(self, view: Rays, fitted: np.ndarray, waited: float) -> None:
         """Learn from how a view's rays pass the new pose."""
         person, name = self._person, view.camera.name
         bias = self._biases.setdefault(name, np.zeros((len(KEYPOINTS), 3)))
-        _learn_bias(bias, view.offsets(fitted), view.confidence, waited / _BIAS_SECONDS)
+        offsets = view.offsets(fitted)
+        _learn_bias(bias, offsets, view.confidence, waited / _BIAS_SECONDS)
 
         apart, sure = view.distances(fitted), view.confidence > SURE
         agreed = sure & (apart < _FAR_OFF)
         person.joints_seen_at[joints_from_keypoints(agreed) > 0] = person.stamp
         if np.count_nonzero(agreed) >= _LEAST_AGREEING:
             person.seen_at = person.stamp
-        if is_triangulated and (errors := sorted(apart[sure].tolist())):
-            self._rig.note_error(view.camera, errors[len(errors) // 2], person.filter.body[:3])
+        if view.is_clear:
+            self._shifts[name] = view, _common_shift(offsets, view.confidence)
+
+    def _compare_views(self, stamp: float) -> None:
+        if stamp - self._compared_at >= _COMPARE_SECONDS:
+            shifts = {view.camera: shift for view, shift in self._shifts.values()}
+            self._rig.compare(self._person.filter.body[:3], shifts)
+            self._shifts, self._compared_at = {}, stamp
+
+
+@kernel
+def _common_shift(offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """The robust mean of the limbs' offsets. It shows a camera's fault sooner than any one keypoint does."""
+    shift = np.zeros(3)
+    for width in (1.0, 0.1, 0.05):
+        total, sums = 0.0, np.zeros(3)
+        for keypoint in range(FACE, len(offsets)):
+            if confidence[keypoint] > 0:
+                apart = 0.0
+                for axis in range(3):
+                    apart += (offsets[keypoint, axis] - shift[axis]) ** 2
+                weight = confidence[keypoint] ** 4 / (width**2 + apart)
+                total += weight
+                for axis in range(3):
+                    sums[axis] += weight * offsets[keypoint, axis]
+        for axis in range(3):
+            shift[axis] = sums[axis] / total
+    return shift
 
 
 @kernel

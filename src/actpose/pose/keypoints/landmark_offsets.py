@@ -1,4 +1,4 @@
-"""Detectors mark what they see of a joint, which is not its centre: the top of a shoulder, the crease of a hip."""
+"""The network marks what it sees of a joint, which is not its centre: the top of a shoulder, the crease of a hip."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from actpose.body.skeleton import LINK_COUNT, LINK_INDEX
 
 # For each keypoint of the left side, metres in the frames of the segments that meet there.
 _OFFSETS = {
-    "shoulder": {"neck": (0, 0, 0.028)},
+    "shoulder": {"neck": (0, 0, 0.024)},
     "elbow": {"shoulder": (0, 0, 0.005), "elbow": (0.01, 0.004, 0.01)},
-    "hip": {"trunk": (0.008, 0, 0.015), "hip": (0.01, 0, -0.035)},
+    "hip": {"trunk": (0.008, 0, 0.015), "hip": (0.008, 0, -0.03)},
     "knee": {"hip": (-0.005, 0, 0.025), "knee": (0.008, 0, -0.02)},
-    "ankle": {"knee": (0.012, 0, 0.018)},
+    "ankle": {"knee": (0.01, 0, 0.015)},
 }
 _TABLE = np.zeros((len(KEYPOINTS), LINK_COUNT, 3))
 for _side, _sign in zip(SIDES, (1, -1)):

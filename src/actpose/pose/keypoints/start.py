@@ -20,7 +20,7 @@ def keypoints_in_room(views: Sequence[Rays]) -> np.ndarray:
     """(17, 3), with left and right as the first view has them; NaN for those that no view is sure of."""
     leader = views[0]
     rough = leader.rough_points()
-    if len(views) > 1:
+    if len(views) > 1 and np.isfinite(rough[TRUNK]).all():
         # Points midway between twins are the same whichever side is which.
         middles = np.array([midway(view) for view in views])
         trust = np.array([np.minimum(view.confidence, view.confidence[_TWINS]) for view in views]) * 1e4

@@ -1,0 +1,93 @@
+"""The body's surface: balls that ride on the links, and parts that each wrap two balls, like tapered capsules."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from actpose.body.joints import SIDES
+from actpose.body.skeleton import LINK_INDEX, Vector
+from actpose.compiled import kernel
+
+GIRTHS = ("head", "chest", "belly", "arms", "thighs", "shins")
+"""A person's build is a factor for each of these, which scales the balls' radii and offsets."""
+
+
+class Ball(NamedTuple):
+    link: str
+    offset: Vector
+    radius: float
+    girth: str
+
+
+def _sided_balls(side: str, sign: int) -> dict[str, Ball]:
+    balls = {
+        "seat": Ball("pelvis", (0.0, sign * 0.06, 0.02), 0.11, "belly"),
+        "waist": Ball("pelvis", (0.02, sign * 0.04, 0.2), 0.1, "belly"),
+        "chest": Ball("neck", (0.03, sign * 0.055, -0.16), 0.11, "chest"),
+        "shoulder": Ball(f"{side}_shoulder", (0, 0, 0), 0.055, "arms"),
+        "elbow": Ball(f"{side}_elbow", (0, 0, 0), 0.04, "arms"),
+        "wrist": Ball(f"{side}_wrist", (0, 0, 0), 0.028, "arms"),
+        "hand": Ball(f"{side}_wrist", (0, 0, -0.11), 0.03, "arms"),
+        "hip": Ball(f"{side}_hip", (0, 0, -0.05), 0.09, "thighs"),
+        "knee": Ball(f"{side}_knee", (0, 0, 0), 0.058, "shins"),
+        "ankle": Ball(f"{side}_ankle", (0, 0, -0.02), 0.042, "shins"),
+        "toe": Ball(f"{side}_ankle", (0.15, 0, -0.05), 0.03, "shins"),
+    }
+    return {f"{side}_{name}": ball for name, ball in balls.items()}
+
+
+BALLS = {
+    "collar": Ball("neck", (0, 0, -0.03), 0.06, "chest"),
+    "jaw": Ball("head", (0.04, 0, -0.01), 0.065, "head"),
+    "skull": Ball("head", (0.02, 0, 0.06), 0.09, "head"),
+    **_sided_balls(SIDES[0], 1),
+    **_sided_balls(SIDES[1], -1),
+}
+
+
+def _sided_parts(side: str, **parts: tuple[str, str]) -> dict[str, tuple[str, ...]]:
+    return {
+        f"{side}_{name}": tuple(end if end in BALLS else f"{side}_{end}" for end in ends)
+        for name, ends in parts.items()
+    }
+
+
+_TRUNK = {"belly": ("seat", "waist"), "chest": ("waist", "chest"), "collar": ("collar", "shoulder")}
+_ARM = {"upper_arm": ("shoulder", "elbow"), "forearm": ("elbow", "wrist"), "hand": ("wrist", "hand")}
+_LEG = {"thigh": ("hip", "knee"), "shin": ("knee", "ankle"), "foot": ("ankle", "toe")}
+LIMBS = {
+    "trunk": {"neck": ("collar", "jaw"), "head": ("jaw", "skull")}
+    | _sided_parts(SIDES[0], **_TRUNK)
+    | _sided_parts(SIDES[1], **_TRUNK),
+    **{f"{side}_arm": _sided_parts(side, **_ARM) for side in SIDES},
+    **{f"{side}_leg": _sided_parts(side, **_LEG) for side in SIDES},
+}
+"""The parts of each limb, and the two balls of each part. A limb has one outline, and hides others as a whole."""
+PARTS = {name: ends for parts in LIMBS.values() for name, ends in parts.items()}
+
+# The same as arrays, for the kernels.
+BALL_COUNT = len(BALLS)
+BALL_LINKS = np.array([LINK_INDEX[ball.link] for ball in BALLS.values()])
+PART_BALLS = np.array([[list(BALLS).index(end) for end in ends] for ends in PARTS.values()])
+LIMB_STARTS = np.cumsum([0, *map(len, LIMBS.values())])
+"""Limb i has the parts from LIMB_STARTS[i] up to LIMB_STARTS[i + 1]."""
+_USUAL_SURFACE = np.array([(*ball.offset, ball.radius) for ball in BALLS.values()])
+_BALL_GIRTHS = np.array([GIRTHS.index(ball.girth) for ball in BALLS.values()])
+
+
+def surface_of(girths: np.ndarray) -> np.ndarray:
+    """(..., balls, 4) each ball's offset from its link and its radius, for factors (..., girths)."""
+    return _USUAL_SURFACE * girths[..., _BALL_GIRTHS, None]
+
+
+@kernel
+def place_balls(positions: np.ndarray, rotations: np.ndarray, surface: np.ndarray, balls: np.ndarray) -> None:
+    """Fill `balls` (balls, 4) with centres in the world and radii, from the frames that `place_links` gives."""
+    for ball in range(BALL_COUNT):
+        link = BALL_LINKS[ball]
+        for axis in range(3):
+            centre = positions[link, axis]
+            for along in range(3):
+                centre += rotations[link, axis, along] * surface[ball, along]
+            balls[ball, axis] = centre
+        balls[ball, 3] = surface[ball, 3]

@@ -1,6 +1,7 @@
 """What differs from the empty room, for fixed cameras. Both papers' presets start from here."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -16,7 +17,7 @@ _EMPTY_FRAMES = 12
 _BODY_MARGIN = 0.3
 """Metres around a person's joints in which the background is not learned."""
 _STEADY = 1e-3
-_EDGE_STEP = 40
+_EDGE_STEP = 80
 """Of Sobel's operator, which answers a step of one grey level with 4."""
 
 
@@ -49,8 +50,8 @@ class Foreground:
         """The room is still the same, so what was learned of it stays."""
         self._cameras = {}
 
-    def cut_out(self, frame: Frame, people: People) -> Cutout:
-        """`people` never fade into the background, however long they keep still."""
+    def cut_out(self, frame: Frame, people: People, spared: Sequence[np.ndarray] = ()) -> Cutout:
+        """`people` never fade into the background, however long they keep still. Nor do the `spared` boxes."""
         camera = frame.camera
         self._check_is_fixed(camera)
         rgb, shrink = self._reduced(frame)
@@ -59,7 +60,8 @@ class Foreground:
             if empty[0].shape != rgb.shape:
                 raise InputError(f"the background of camera {camera.name} differs in size from its frames: replace it")
             self._backgrounds[camera.name] = Background(empty)
-        boxes = [box / shrink for one in people.skeletons if (box := body_box(camera, one.positions)) is not None]
+        bodies = (body_box(camera, skeleton.positions) for skeleton in people.skeletons)
+        boxes = [box / shrink for box in (*bodies, *spared) if box is not None]
         return Cutout(rgb, self._backgrounds[camera.name].segment(rgb, frame.stamp, boxes), shrink)
 
     def background(self, camera: str) -> np.ndarray:

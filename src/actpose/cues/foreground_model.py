@@ -66,7 +66,7 @@ class Background:
         blobs, corner = (states[box] == FOREGROUND).view(np.uint8), (box[1].start, box[0].start)
         for contour in cv2.findContours(blobs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner)[0]:
             if cv2.contourArea(contour) < _SPECK * states.size:
-                cv2.drawContours(states, [contour], 0, SHADOW, cv2.FILLED)
+                cv2.drawContours(states, [contour], 0, BACKGROUND, cv2.FILLED)
             elif _contrast(rgb, contour) < _GHOST_CONTRAST * self._gain.mean() * _contrast(self._colours, contour):
                 inside = cv2.drawContours(np.zeros_like(states), [contour], 0, 1, cv2.FILLED)
                 ghost = cv2.dilate(inside, None, iterations=2) > 0
@@ -88,7 +88,7 @@ def _state(
     """The change is split into one along the room's colour, which is brightness, and the rest, which is hue."""
     known = along = seen = 1e-3
     for channel in range(3):
-        expected, value = gain[channel] * colours[y, x, channel], np.float32(rgb[y, x, channel])
+        expected, value = min(gain[channel] * colours[y, x, channel], 255), np.float32(rgb[y, x, channel])
         known, along, seen = known + expected * expected, along + expected * value, seen + value * value
     ratio, brightness = along / known, np.sqrt(known)
     if seen - ratio * along > (_HUE_NOISES * noise + _HUE_SHARE * brightness + slack[y, x] / 2) ** 2:

@@ -27,8 +27,8 @@ def with_floor(recording: Recording, settings: Settings) -> Recording:
     )
     pitch = np.degrees(np.arcsin(-camera.rotation[2, 2]))
     note = (
-        f"there is no calibration, so the scale is approximate. Going by the people, the camera is {camera.centre[2]:.1f} m "
-        f"above the floor and looks {abs(pitch):.0f} degrees {'down' if pitch >= 0 else 'up'}"
+        f"there is no calibration, so the scale is approximate. Going by the people, the camera is "
+        f"{camera.centre[2]:.1f} m above the floor and looks {abs(pitch):.0f} degrees {'down' if pitch >= 0 else 'up'}"
     )
     return replace(
         recording,

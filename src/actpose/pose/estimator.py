@@ -100,11 +100,13 @@ class PoseEstimator:
         self._people = sorted([*self._people, person], key=lambda one: one.number)
 
     def _drop_doubles(self) -> None:
-        """Two tracks on one body: the younger goes."""
+        """Two tracks on one body: the younger counts as lost, and may yet step out from behind the other."""
         kept: list[Person] = []
         for person in self._people:
             if all(np.linalg.norm(person.joints[:3] - other.joints[:3], axis=1).max() > _SAME_PLACE for other in kept):
                 kept.append(person)
+            else:
+                self._lost.append(person)
         self._people = kept
 
     def _keep_nearest(self) -> None:

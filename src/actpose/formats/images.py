@@ -7,26 +7,34 @@ import cv2
 import numpy as np
 
 from actpose.errors import InputError
-from actpose.formats.pictures import LazyPicture, decoded, encoded_picture
+from actpose.formats.pictures import LazyPicture, check_size, decoded, encoded_picture
 from actpose.records import Picture
 
+_BAYER = {
+    "bayer_rggb": (cv2.COLOR_BayerBG2RGB, cv2.COLOR_BayerBG2GRAY),
+    "bayer_bggr": (cv2.COLOR_BayerRG2RGB, cv2.COLOR_BayerRG2GRAY),
+    "bayer_gbrg": (cv2.COLOR_BayerGR2RGB, cv2.COLOR_BayerGR2GRAY),
+    "bayer_grbg": (cv2.COLOR_BayerGB2RGB, cv2.COLOR_BayerGB2GRAY),
+}
+"""ROS names a pattern by its first two rows; OpenCV by the second row's second and third pixels."""
 _COLOURS = {
     "rgb": (3, None, cv2.COLOR_RGB2GRAY),
     "bgr": (3, cv2.COLOR_BGR2RGB, cv2.COLOR_BGR2GRAY),
     "rgba": (4, cv2.COLOR_RGBA2RGB, cv2.COLOR_RGBA2GRAY),
     "bgra": (4, cv2.COLOR_BGRA2RGB, cv2.COLOR_BGRA2GRAY),
     "mono": (1, cv2.COLOR_GRAY2RGB, None),
-    # ROS names a Bayer pattern by its first two rows; OpenCV by the second row's second and third pixels.
-    "bayer_rggb": (1, cv2.COLOR_BayerBG2RGB, cv2.COLOR_BayerBG2GRAY),
-    "bayer_bggr": (1, cv2.COLOR_BayerRG2RGB, cv2.COLOR_BayerRG2GRAY),
-    "bayer_gbrg": (1, cv2.COLOR_BayerGR2RGB, cv2.COLOR_BayerGR2GRAY),
-    "bayer_grbg": (1, cv2.COLOR_BayerGB2RGB, cv2.COLOR_BayerGB2GRAY),
+    **{name: (1, *codes) for name, codes in _BAYER.items()},
 }
 """Channels, and OpenCV's codes to RGB and to grey. Each comes with 8 or 16 bits."""
 _PACKED_YUV = {"uyvy": (cv2.COLOR_YUV2RGB_UYVY, 1), "yuyv": (cv2.COLOR_YUV2RGB_YUY2, 0)}
 """The code to RGB, and which of a pixel's two bytes is its brightness."""
 _PLANAR_YUV = {"nv12": cv2.COLOR_YUV2RGB_NV12, "nv21": cv2.COLOR_YUV2RGB_NV21, "nv24": cv2.COLOR_YUV2RGB_NV12}
-_OTHER_NAMES = {"yuv422": "uyvy", "yuv422_yuy2": "yuyv", "8uc1": "mono8", "8uc3": "bgr8", "8uc4": "bgra8"} | {
+_OTHER_NAMES = {
+    "yuv422": "uyvy",
+    "yuv422_yuy2": "yuyv",
+    "8uc1": "mono8",
+    "8uc3": "bgr8",
+    "8uc4": "bgra8",
     "16uc3": "bgr16",
     "16uc4": "bgra16",
 }
@@ -38,9 +46,15 @@ def stamp_of(message: Any) -> float:
     return message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
 
 
-def picture_of(message: Any, source: str) -> Picture:
-    """`source`, such as the topic, is named in errors. Damage inside a compressed image shows only on decoding."""
-    return _raw_picture(message, source) if hasattr(message, "encoding") else _compressed_picture(message, source)
+def picture_of(message: Any, source: str, size: tuple[int, int] | None = None) -> Picture:
+    """`source`, such as the topic, is named in errors. `size` is the width and height that the image must have.
+
+    What is wrong inside a compressed image shows only when it is decoded.
+    """
+    if not hasattr(message, "encoding"):
+        return _compressed_picture(message, source, size)
+    check_size((message.width, message.height), size, source)
+    return _raw_picture(message, source)
 
 
 def size_of(message: Any, picture: Picture) -> tuple[int, int]:
@@ -117,13 +131,13 @@ def _planar_picture(message: Any, source: str, encoding: str) -> Picture:
     return LazyPicture(rgb, lambda: rows[:height, :width])
 
 
-def _compressed_picture(message: Any, source: str) -> Picture:
+def _compressed_picture(message: Any, source: str, size: tuple[int, int] | None) -> Picture:
     """`format` reads like `rgb8; jpeg compressed bgr8`: the original encoding, the codec and the stored encoding."""
     if transport := next((name for name in _OTHER_TRANSPORTS if name.lower() in message.format.lower()), None):
         raise InputError(f"{source} uses the {transport} transport: use the camera's raw or `compressed` topic")
     if mosaic := re.fullmatch(r"(bayer_(?:rggb|bggr|gbrg|grbg))\d+;(?!.*compressed (?:bgr|rgb)).*", message.format):
-        code = _COLOURS[mosaic[1]][1]
-        return LazyPicture(lambda: cv2.cvtColor(decoded(message.data, cv2.IMREAD_GRAYSCALE, source), code))
+        code = _BAYER[mosaic[1]][0]
+        return LazyPicture(lambda: cv2.cvtColor(decoded(message.data, cv2.IMREAD_GRAYSCALE, source, size), code))
     if re.search(r"compressed rgb", message.format):
-        return LazyPicture(lambda: decoded(message.data, cv2.IMREAD_COLOR, source))
-    return encoded_picture(lambda: message.data, source)
+        return LazyPicture(lambda: decoded(message.data, cv2.IMREAD_COLOR, source, size))
+    return encoded_picture(lambda: message.data, source, size)

@@ -29,7 +29,14 @@ class LazyPicture:
         return self._luma
 
 
-def decoded(data: bytes | np.ndarray, mode: int, source: str) -> np.ndarray:
+def check_size(found: tuple[int, ...], size: tuple[int, int] | None, source: str) -> None:
+    if size and found != size:
+        raise InputError(
+            f"{source} is {found[0]}x{found[1]}, but the camera began with {size[0]}x{size[1]}: keep one size"
+        )
+
+
+def decoded(data: bytes | np.ndarray, mode: int, source: str, size: tuple[int, int] | None) -> np.ndarray:
     """A JPEG, PNG, TIFF, BMP or the like. The codec is recognised from the bytes."""
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
@@ -37,11 +44,12 @@ def decoded(data: bytes | np.ndarray, mode: int, source: str) -> np.ndarray:
         pixels = None
     if pixels is None:
         raise InputError(f"{source} is damaged, or is no JPEG, PNG, TIFF or BMP: replace or remove it")
+    check_size(pixels.shape[1::-1], size, source)
     return pixels
 
 
-def encoded_picture(read: Callable[[], bytes | np.ndarray], source: str) -> LazyPicture:
+def encoded_picture(read: Callable[[], bytes | np.ndarray], source: str, size: tuple[int, int] | None) -> LazyPicture:
     return LazyPicture(
-        lambda: cv2.cvtColor(decoded(read(), cv2.IMREAD_COLOR, source), cv2.COLOR_BGR2RGB),
-        lambda: decoded(read(), cv2.IMREAD_GRAYSCALE, source),
+        lambda: cv2.cvtColor(decoded(read(), cv2.IMREAD_COLOR, source, size), cv2.COLOR_BGR2RGB),
+        lambda: decoded(read(), cv2.IMREAD_GRAYSCALE, source, size),
     )

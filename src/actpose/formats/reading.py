@@ -20,9 +20,10 @@ def read_text(path: Path) -> str:
 @contextmanager
 def blaming(source: object, remedy: str, *others: type[Exception]) -> Iterator[None]:
     """Turn a `ValueError`, or one of `others`, into one line that names the source, the cause and the remedy."""
+    caught: tuple[type[Exception], ...] = (ValueError, *others)
     try:
         yield
-    except (ValueError, *others) as error:
+    except caught as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise InputError(f"{source}: {' '.join(cause.split())[:300].rstrip('.')}; {remedy}") from error
 

@@ -58,10 +58,11 @@ def read_trajectory(path: Path) -> Trajectory:
     """A TUM trajectory: `time tx ty tz qx qy qz qw` on each line."""
     trajectory = Trajectory()
     for line_number, line in enumerate(read_text(path).splitlines(), start=1):
-        cells = re.findall(r'[^\s;"]+', line.partition("#")[0])
+        content = line.partition("#")[0]
+        cells = re.findall(r'[^\s;"]+', content)
         if len(cells) != 8 or any(cell.endswith(",") for cell in cells):
-            cells = re.findall(r'[^\s;",]+', line.partition("#")[0])
-        is_title = not trajectory.times and re.search(r"[a-df-z]{2}", line.lower())
+            cells = re.findall(r'[^\s;",]+', content)
+        is_title = not trajectory.times and re.search(r"[a-df-z]{2}", content.lower())
         if cells and not is_title:
             with blaming(f"{path}, line {line_number}", "write each line as `time tx ty tz qx qy qz qw`"):
                 if len(cells) != 8:

@@ -16,7 +16,7 @@ _CLEAR_GAIN = 0.8
 _LEAST_SHIFT = 0.04
 """Metres at the person. A detector's own bias from view to view is about half of it."""
 _LEAST_OFFSET = 0.03
-_WALK = 0.7
+_WALK = 1.0
 _SUSPECTS = 3
 _MOST_TIMES = 160
 
@@ -81,12 +81,12 @@ def _unswapped(watches: Sequence[Watch], views: list[View], times: np.ndarray) -
     def exchanged(a: int, b: int) -> list[int]:
         return [sources[b if index == a else a if index == b else index] for index in range(len(sources))]
 
-    cost = match(views, times).cost
+    cost = match(views, times, people=1).cost
     for _ in views:
         current = arranged(sources)
         suspects = np.argsort(-np.nan_to_num(Fit.of(current, match(current, times)).view_errors(), nan=np.inf))[:5]
         orders = [exchanged(a, b) for a, b in itertools.combinations(suspects, 2)]
-        best, order = min((match(arranged(order), times).cost, order) for order in orders)
+        best, order = min((match(arranged(order), times, people=1).cost, order) for order in orders)
         if best > 0.9 * cost:
             break
         cost, sources = best, order
@@ -137,9 +137,9 @@ def _remedy(views: list[View], matches: Matches, index: int, now: Fit) -> _Remed
 
 
 def has_walked(fit: Fit) -> bool:
-    hips = fit.points[:, HIPS].mean(axis=1)
-    hips = hips[np.isfinite(hips).all(axis=1)]
-    return len(hips) > 1 and np.linalg.norm(np.diff(np.percentile(hips, (5, 95), axis=0), axis=0)) > _WALK * _metre(fit)
+    """Shorter steps from one time to the next are noise, and longer ones lead to another person."""
+    steps = np.linalg.norm(np.diff(fit.points[:, HIPS].mean(axis=1), axis=0), axis=1) / _metre(fit)
+    return steps[(steps > NOISE) & (steps < 0.4)].sum() > _WALK
 
 
 def _least_shift(fit: Fit) -> float:

@@ -21,11 +21,13 @@ USUAL_BONES = {("shoulder", "hip"): 0.48, ("hip", "knee"): 0.41, ("knee", "ankle
 _TWINS = mirrored(LIMBS)
 _MOST_SAMPLE_GAP = 0.11
 _NO_MATCH = 0.15
+_OTHER_PERSON = 0.5
+_MOST_PEOPLE = 3
 _LEAST_KEYPOINTS = 4
 
 
 def bone_lengths(points: np.ndarray) -> np.ndarray:
-    """(..., 6): of trunk, thigh and shin on both sides, each as a share of its usual length. `points` is (..., 12, 3)."""
+    """(..., 6) from points (..., 12, 3): trunk, thigh and shin on both sides, as shares of their usual lengths."""
     lengths = [
         np.linalg.norm(points[..., LIMBS.index(f"{side}_{a}"), :] - points[..., LIMBS.index(f"{side}_{b}"), :], axis=-1)
         / usual
@@ -70,6 +72,10 @@ class View:
         rays[np.isnan(distances) | (np.isfinite(rays[..., 0]).sum(axis=-1) < _LEAST_KEYPOINTS)] = np.nan
         return cls(camera, np.array(watch.times), rays, distances)
 
+    @property
+    def lanes(self) -> int:
+        return self.rays.shape[1] // 2
+
     def at(self, times: np.ndarray, readings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """World rays (..., 12, 3) and distances (..., 1) of `readings`, whose first axis goes with `times`."""
         own = (times + self.offset).reshape(-1, *[1] * (readings.ndim - 1))
@@ -85,7 +91,7 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """One person at each of some times."""
+    """Sightings that show one person. A time comes up once for each person."""
 
     times: np.ndarray
     readings: np.ndarray
@@ -94,27 +100,47 @@ class Matches:
     """How badly the views agree: from 0, to 1 where they do not at all."""
 
 
-def match(views: Sequence[View], times: np.ndarray) -> Matches:
-    """Each pair of sightings in neighbouring views proposes a person. The one that most views bear out is taken."""
+def match(views: Sequence[View], times: np.ndarray, people: int = _MOST_PEOPLE) -> Matches:
+    """Several people are taken, since the one on whom the views agree best may stand still and so hide a wrong clock."""
     every = [view.at(times, np.tile(np.arange(view.rays.shape[1]), (len(times), 1))) for view in views]
-    best = np.full((len(views), len(times)), np.inf)
+    rounds = []
+    for _ in range(min(people, max(view.lanes for view in views))):
+        errors, readings = _best_person(views, every)
+        readings[errors > np.array([[max(_OTHER_PERSON, 2.5 * np.nan_to_num(median(own)))] for own in errors])] = -1
+        rounds.append((errors, readings))
+        for view, (rays, _), own in zip(views, every, readings):
+            rays[(np.arange(2 * view.lanes) % view.lanes == own[:, None] % view.lanes) & (own[:, None] >= 0)] = np.nan
+    errors, readings = np.concatenate(rounds, axis=2)
+    # What is left after the first person may be no person at all.
+    kept = (errors < _NO_MATCH).sum(axis=0) >= min(max(len(views) - 1, 2), 3)
+    kept[: len(times)] = True
+    cost = float(np.minimum(rounds[0][0] / _NO_MATCH, 1).mean())
+    return Matches(np.tile(times, len(rounds))[kept], readings[:, kept].astype(int), cost)
+
+
+def _best_person(views: Sequence[View], every: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair of sightings in neighbouring views proposes a person. The one that most views bear out is taken.
+
+    Gives each view's error and reading at each time.
+    """
+    best = np.full((len(views), len(every[0][0])), np.inf)
     readings = np.full(best.shape, -1)
-    for a, b in sorted({tuple(sorted((a, (a + step) % len(views)))) for a in range(len(views)) for step in (1, 2)}):
-        for first, second in itertools.product(
-            range(views[a].rays.shape[1] // 2 * (a != b)), range(views[b].rays.shape[1])
-        ):
+    neighbours = {tuple(sorted((a, (a + step) % len(views)))) for a in range(len(views)) for step in (1, 2)}
+    for a, b in sorted((a, b) for a, b in neighbours if a != b):
+        for first, second in itertools.product(range(views[a].lanes), range(2 * views[b].lanes)):
             rays = np.array([every[a][0][:, first], every[b][0][:, second]])
-            points = _intersect([views[a], views[b]], rays, np.ones(rays.shape[:-1]))
-            errors = [_mean_error(_misses(view, points[:, None], *own)) for view, own in zip(views, every)]
-            least = np.array([own.min(axis=1) for own in errors])
-            better = _disagreement(least) < _disagreement(best)
-            best[:, better], readings[:, better] = (
-                least[:, better],
-                np.array([own.argmin(axis=1) for own in errors])[:, better],
+            both = np.flatnonzero(np.isfinite(rays).all(axis=(0, 3)).any(axis=1))
+            points = _intersect([views[a], views[b]], rays[:, both], np.ones((2, len(both), 1)))[:, None]
+            errors = [
+                _mean_error(_misses(view, points, own[both], far[both])) for view, (own, far) in zip(views, every)
+            ]
+            least, chosen = (
+                np.array([own.min(axis=1) for own in errors]),
+                np.array([own.argmin(axis=1) for own in errors]),
             )
-    limits = [max(_NO_MATCH, 2.5 * np.nan_to_num(median(own))) for own in best]
-    readings[best > np.array(limits)[:, None]] = -1
-    return Matches(times, readings, float(np.minimum(best / _NO_MATCH, 1).mean()))
+            better = _disagreement(least) < _disagreement(best[:, both])
+            best[:, both[better]], readings[:, both[better]] = least[:, better], chosen[:, better]
+    return best, readings
 
 
 def _disagreement(errors: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from actpose.cameras.camera import Camera
 from actpose.errors import InputError
 from actpose.formats.calibration.cameras import Calibration, CameraCalibration
 from actpose.formats.calibration.layouts import calibration_in
-from actpose.formats.calibration.trees import PARSERS, read_tree, text
+from actpose.formats.calibration.trees import PARSERS, Tree, read_tree, text
 from actpose.formats.calibration.world import in_our_world
 from actpose.formats.names import listed, match_names
 from actpose.formats.reading import blaming, entries
@@ -103,7 +103,7 @@ def _read_file(path: Path) -> Calibration:
     if path.suffix.lower() not in PARSERS:
         raise InputError(f"{path} is no calibration: those end in {', '.join(PARSERS)}")
     halves = [path.with_name(path.name.replace(*names)) for names in (("intri", "extri"), ("extri", "intri"))]
-    tree = {}
+    tree: Tree = {}
     for half in filter(Path.exists, dict.fromkeys(halves)):
         with blaming(half, _REMEDY):
             tree |= read_tree(half)

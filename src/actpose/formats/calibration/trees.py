@@ -118,7 +118,7 @@ def numbers(tree: Tree, *keys: str, counts: tuple[int, ...]) -> np.ndarray:
         raise ValueError(f"`{keys[0]}` is missing")
     value = value.get("data") if isinstance(value, dict) else value
     rows = value.split() if isinstance(value, str) else value if isinstance(value, list) else [value]
-    cells = [cell for row in rows[:100] for cell in (row[:100] if isinstance(row, list) else [row])]
+    cells: list = [cell for row in rows[:100] for cell in (row[:100] if isinstance(row, list) else [row])]
     if len(cells) not in counts:
         raise ValueError(f"`{keys[0]}` has {len(cells)} numbers, not {' or '.join(map(str, counts))}")
     try:

@@ -161,7 +161,8 @@ def _instants(take: Take) -> Iterator[tuple[People, Actions]]:
         assert motion.seen is not None
         moves = len(motion.times) > 1
         velocities = np.gradient(motion.positions, motion.times, axis=0) if moves else np.zeros_like(motion.positions)
-        for time, *state, seen in zip(motion.times.tolist(), motion.positions, velocities, orientations, motion.seen):
+        for row, (time, seen) in enumerate(zip(motion.times.tolist(), motion.seen)):
+            state = motion.positions[row], velocities[row], orientations[row]
             skeletons[time].append(Skeleton(person, *state, seen.astype(float), seen))
         for segment in (segment for segment in take.segments if segment.person == person):
             action = Action(person, segment.action, 1.0, {segment.action: 1.0}, FIRST_STAMP + segment.start)

@@ -14,7 +14,7 @@ def write_trc(path: Path, motion: Motion) -> None:
     rate, count = f"{frame_rate(motion.times):.6g}", len(motion.times)
     header = {"DataRate": rate, "CameraRate": rate, "NumFrames": count, "NumMarkers": len(JOINTS), "Units": "m"}
     header |= {"OrigDataRate": rate, "OrigDataStartFrame": 1, "OrigNumFrames": count}
-    lines = [
+    lines: list[list] = [
         ["PathFileType", 4, "(X/Y/Z)", "_".join(path.name.split())],
         list(header),
         list(header.values()),

@@ -34,11 +34,12 @@ def read_bvh(path: Path) -> Capture:
     if not values.size or values.size != count * width:
         raise ValueError(f"it declares {count} frames of {width} values, but holds {values.size} values")
     frames = values.reshape(count, width)
-    interval = (
-        _TUM_KITCHEN_INTERVAL if joints[0].name == _TUM_KITCHEN_ROOT else _exact(float(motion[2].replace(",", ".")))
-    )
-    frames = frames[_lead_in(joints, frames) :]
-    up = "z" if np.argmax(np.abs([joint.offset for joint in joints[1:] or joints]).sum(axis=0)[1:]) else "y"
+    if joints[0].name == _TUM_KITCHEN_ROOT:
+        interval = _TUM_KITCHEN_INTERVAL
+    else:
+        interval, frames = _exact(float(motion[2].replace(",", "."))), frames[_lead_in(joints, frames) :]
+    _, along_y, along_z = np.abs([joint.offset for joint in joints[1:] or joints]).sum(axis=0)
+    up = "z" if along_z > along_y else "y"
     return Capture(np.arange(len(frames)) * interval, _positions(joints, frames), up)
 
 

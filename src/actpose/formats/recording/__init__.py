@@ -54,7 +54,9 @@ def _open(path: Path, settings: Settings, calibration: Path | None, cameras: lis
         from actpose.formats.recording.bag import open_bag  # `rosbags` is slow to import.
 
         calibration = calibration or find_calibration(path)
-        return open_bag(path, parts, settings, calibration and load_calibration(calibration, settings), cameras)
+        return open_bag(
+            path, parts, settings, load_calibration(calibration, settings) if calibration else None, cameras
+        )
     if tum_kitchen.is_episode(path) and not settings.recording.fps:
         timed = msgspec.structs.replace(settings.recording, fps=tum_kitchen.RATE)
         settings = msgspec.structs.replace(settings, recording=timed)

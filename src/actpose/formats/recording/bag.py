@@ -101,15 +101,10 @@ class _Replay:
                 left_out["their stamps go back"] += 1
                 continue
             latest = stamp
-            yield Frame(camera, stamp, self._picture(image))
+            source = f"{self._bag.path}: {image.camera.images.topic} at {stamp:.2f} s"
+            yield Frame(camera, stamp, picture_of(image.message, source, camera.lens.size))
         for reason, count in left_out.items():
             logger.warning("%s: %d images were left out, because %s", self._bag.path, count, reason)
-
-    def _picture(self, image: _Image) -> Any:
-        source, message = f"{self._bag.path}: {image.camera.images.topic}", image.message
-        if hasattr(message, "width") and (message.width, message.height) != image.camera.lens.size:
-            raise InputError(f"{source} changes its image size: read up to there with recording.end")
-        return picture_of(message, source)
 
     def _in_stamp_order(self, tree: TransformTree, since: float | None) -> Iterator[_Image]:
         """Feeds the tree on the way. Holds about one image a camera, and more only while one of them is silent."""

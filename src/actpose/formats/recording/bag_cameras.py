@@ -80,8 +80,8 @@ def find_cameras(
         rectified = said_rectified.get(name, looks_rectified(images.topic))
         if own := matches.get(name):
             lens, place = own.lens(size, settings.recording.resized), own.world_from_camera
-            pose = (frame, np.eye(4)) if place is None else (None, place)
-            cameras.append(BagCamera(name, images, lens, *pose, own.time_offset))
+            carrier, view = (frame, np.eye(4)) if place is None else (None, place)
+            cameras.append(BagCamera(name, images, lens, carrier, view, own.time_offset))
         elif info is not None:
             view = frame_from_view(info, rectified, frames.count(frame) > 1)
             cameras.append(BagCamera(name, images, lens_of(info, name, size, rectified), frame, view))

@@ -71,7 +71,7 @@ class Trial:
         with blaming(path, "fetch the trial again"):
             joints = our_joints(capture.points) * METRES["mm"]
         markers = [own for name, own in capture.points.items() if len(name.rpartition(":")[2]) <= _LONGEST_MARKER_NAME]
-        missing = np.isnan(markers).any(axis=2)
+        missing = np.isnan(np.array(markers)[..., 0])
         joints[missing[~missing.all(axis=1)].any(axis=0)] = np.nan
 
         _, first_sample, step = self._clock
@@ -148,7 +148,7 @@ def find_trial(path: Path) -> Trial | None:
         return Trial(subject, filmed[0])
     if name not in filmed + captured:
         raise InputError(
-            f"{path} does not name one trial: write {subject}/TRIAL, for one of {listed(filmed + captured)}"
+            f"{path} does not name one trial: write {subject}/TRIAL, for one of {listed(sorted({*filmed, *captured}))}"
         )
     return Trial(subject, name)
 

@@ -53,14 +53,14 @@ def open_sequences(folders: list[Path], rate: float | None) -> list[Stream]:
 
 def _sequence(folder: Path, files: list[Path], times: list[float]) -> Stream:
     pictures = files[0].suffix.lower() != ".json"
-    load: Callable[[Path], Content] = image_file if pictures else read_sightings
     size = image_file(files[0]).luma().shape[::-1] if pictures else None
+    load: Callable[[Path], Content] = functools.partial(image_file, size=size) if pictures else read_sightings
     duration = times[-1] + (times[-1] - times[0]) / max(len(times) - 1, 1)
     return Stream(folder, size, duration, functools.partial(_read, files, times, load))
 
 
-def image_file(path: Path) -> Picture:
-    return encoded_picture(path.read_bytes, str(path))
+def image_file(path: Path, size: tuple[int, int] | None = None) -> Picture:
+    return encoded_picture(path.read_bytes, str(path), size)
 
 
 def _read(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import av
 import cv2
@@ -123,7 +124,7 @@ def _picture(frame: av.VideoFrame, turns: int) -> Picture:
         return cv2.rotate(pixels, 3 - turns) if turns else pixels  # OpenCV's codes count to the right, from 0.
 
     def luma() -> np.ndarray:
-        pixels = np.frombuffer(frame.planes[0], np.uint8).reshape(frame.height, -1)[:, : frame.width]
+        pixels = np.frombuffer(cast(bytes, frame.planes[0]), np.uint8).reshape(frame.height, -1)[:, : frame.width]
         return np.rot90(pixels, turns) if turns else pixels
 
     return LazyPicture(rgb, luma if frame.format.name in _LUMA_FIRST else None)

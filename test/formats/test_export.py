@@ -1,0 +1,124 @@
+"""What `actpose convert` writes, read back by other people's readers."""
+
+import numpy as np
+import pybvh
+import pytest
+import trc
+import yaml
+from made_files import number_of, run, sample_joints, settings, write_folder
+from mcap.reader import make_reader
+from mcap_ros2.decoder import DecoderFactory
+from rosbags.highlevel import AnyReader
+
+from actpose.body.joints import JOINTS
+from actpose.formats.recording import open_recording
+from actpose.formats.takes import read_take, write_take
+from actpose.records import Motion, Segment, Take
+
+TIMES, TRUE = (part[240:300] for part in sample_joints())
+Y_UP = TRUE[..., [0, 2, 1]] * (1, 1, -1)
+
+
+@pytest.fixture
+def take(tmp_path):
+    write_take(tmp_path / "take", Take({3: Motion(TIMES, TRUE)}, [Segment(3, 8.5, 9.0, "walk")]))
+    return tmp_path / "take"
+
+
+def converted(source, name, *options):
+    result = run("convert", source, source.parent / name, *options)
+    assert result.exit_code == 0, result.output
+    return source.parent / name
+
+
+def test_trc_is_in_metres_with_y_up(take):
+    file = trc.TRCData()
+    file.load(converted(take, "a.trc"))
+    assert (file["Units"], file["DataRate"], file["NumFrames"]) == ("m", 30, 60)
+    np.testing.assert_allclose(file["Time"], TIMES)
+    np.testing.assert_allclose(np.swapaxes([file[name] for name in JOINTS], 0, 1), Y_UP, atol=1e-5)
+
+
+def test_bvh_follows_the_joints_across_a_gap(take):
+    kept = np.arange(60) != 30
+    write_take(take, Take({3: Motion(TIMES[kept], TRUE[kept])}))
+    file = pybvh.read_bvh_file(converted(take, "a.bvh"), world_up="+y")
+    positions = file.joint_positions()[:, [file.joint_names.index(name) for name in JOINTS]]
+    errors = np.linalg.norm(positions - Y_UP, axis=2)
+    assert (file.frame_time, errors.mean() < 0.004, errors.max() < 0.03) == (pytest.approx(1 / 30), True, True)
+
+
+@pytest.mark.parametrize("suffix", ["trc", "bvh"])
+def test_a_take_comes_back(take, suffix):
+    motion = read_take(converted(converted(take, f"a.{suffix}"), "back")).motions[0]
+    np.testing.assert_allclose(motion.positions, TRUE, atol=0.02)
+
+
+def test_several_people_get_a_file_each_and_one_frame_is_enough(take):
+    (take / "actions.csv").unlink()
+    write_take(take, Take({0: Motion(TIMES[:1], TRUE[:1]), 4: Motion(TIMES[10:], TRUE[10:])}))
+    converted(take, "a.bvh")
+    assert [pybvh.read_bvh_file(take.parent / f"a_person{person}.bvh").frame_count for person in (0, 4)] == [1, 60]
+
+
+def test_a_take_as_mcap_is_read_by_foxgloves_library(take):
+    with converted(take, "a.mcap").open("rb") as file:
+        entries = list(make_reader(file, decoder_factories=[DecoderFactory()]).iter_decoded_messages())
+    topics = {
+        name: [own for _, channel, _, own in entries if channel.topic == name]
+        for name in ("/skeletons", "/actions", "/markers", "/tf")
+    }
+    assert {len(messages) for messages in topics.values()} == {60}
+    [skeleton] = topics["/skeletons"][7].skeletons
+    assert (skeleton.id, [joint.name for joint in skeleton.joints]) == (3, list(JOINTS))
+    np.testing.assert_allclose([(j.position.x, j.position.y, j.position.z) for j in skeleton.joints], TRUE[7])
+    assert [len(message.actions) for message in topics["/actions"]] == [0] * 15 + [1] * 15 + [0] * 30
+    assert "walk" in [marker.text for marker in topics["/markers"][20].markers]
+
+
+@pytest.mark.parametrize(("name", "images"), [("bag", "jpeg"), ("a.mcap", "raw"), ("a.bag", "png")])
+def test_a_recording_comes_back_from_a_bag(tmp_path, name, images):
+    folder = write_folder(tmp_path / "videos", (5, 3))
+    (folder / "cam2_poses.txt").write_text("0 1 2 1.5 0 0 0 1\n1 3 2 1.5 0 0 0 1")
+    before, after = (open_recording(path, settings()) for path in (folder, converted(folder, name, "--images", images)))
+    assert after.moving == {"cam2"}
+    for old, new in zip(before.frames(), after.frames(), strict=True):
+        assert (new.camera.name, new.stamp, number_of(new)) == (old.camera.name, old.stamp, number_of(old))
+        np.testing.assert_allclose(new.camera.world_from_camera, old.camera.world_from_camera, atol=1e-9)
+        np.testing.assert_allclose(new.camera.lens.matrix, old.camera.lens.matrix)
+
+
+def test_a_bag_has_humbles_layout_and_latches_tf_static(tmp_path):
+    bag = converted(write_folder(tmp_path / "videos", (2, 2)), "bag")
+    metadata = yaml.safe_load((bag / "metadata.yaml").read_text())["rosbag2_bagfile_information"]
+    assert (metadata["version"], metadata["storage_identifier"]) == (5, "sqlite3")
+    topics = [entry["topic_metadata"] for entry in metadata["topics_with_message_count"]]
+    durabilities = {topic["name"]: yaml.safe_load(topic["offered_qos_profiles"])[0]["durability"] for topic in topics}
+    assert (durabilities["/tf_static"], durabilities["/cam1/camera_info"]) == (1, 2)
+
+
+def test_keypoints_become_observations(data, tmp_path):
+    assert run("convert", data / "real" / "shelf", tmp_path / "bag", "--set", "recording.end=0.2").exit_code == 0
+    with AnyReader([tmp_path / "bag"]) as reader:
+        assert {name: topic.msgcount for name, topic in reader.topics.items()} == {"/tf_static": 1, "/observations": 5}
+
+
+@pytest.mark.parametrize("name", ["a.trc", "a.bvh", "a.mcap", "bag"])
+def test_nothing_is_overwritten_unasked(take, name):
+    converted(take, name)
+    result = run("convert", take, take.parent / name)
+    assert (result.exit_code, "--overwrite" in result.output) == (1, True)
+    converted(take, name, "--overwrite")
+
+
+def test_a_failure_or_a_wrong_target_costs_nothing(tmp_path, take):
+    folder = write_folder(tmp_path / "videos", (2, 2))
+    bag = converted(folder, "bag")
+    (bag / "notes.txt").write_text("mine")
+    (folder / "cam3").mkdir()
+    (folder / "cam3" / "1.png").write_text("damaged")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    for source, target in ((folder, bag), (take, take), (take, folder), (bag, bag), (take, tmp_path / "a.c3d")):
+        assert run("convert", source, target, "--overwrite", "--set", "recording.fps=25").exit_code == 1
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+    assert (converted(take, "bag", "--overwrite") / "notes.txt").exists()

@@ -14,6 +14,7 @@ ARGUMENTS = {
     "cameras": ("", "Names, as a,b. Each is read from <name>/image_raw or the like."),
     "calibration": ("", "A calibration file, in place of CameraInfo and TF."),
     "model": ("", "A model from `actpose train`."),
+    "preset": ("", "Such as fast."),
     "params_file": (str(CONFIG / "actpose.yaml"), "Further settings."),
     "one_process": ("true", "With false, each node has a process of its own."),
     "use_sim_time": ("false", "Follow /clock."),
@@ -28,6 +29,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     )
     clock = {"use_sim_time": use_sim_time}
     settings = {f"ros.{key}": given[key] for key in ("cameras", "calibration", "model") if given[key]}
+    settings |= {"preset": given["preset"]} if given["preset"] else {}
     parameters = [given["params_file"], clock | settings]
     started = [
         Node(

@@ -65,6 +65,11 @@ class Source(Generic[Item]):
     refusals: deque[bool] = field(default_factory=lambda: deque(maxlen=10))
 
     @property
+    def soonest(self) -> float:
+        """The earliest stamp to expect next. `period` overstates the step of a source that loses frames."""
+        return self.latest + min(self.intervals, default=self.period)
+
+    @property
     def is_left_out(self) -> bool:
         """Whether most of its latest items were refused, for being out of step."""
         return sum(self.refusals) > 5
@@ -177,7 +182,7 @@ class Synchronizer(Generic[Item]):
         earliest = max(source.queue[-1].stamp for source in self.sources.values() if source.queue) - self.max_wait
         latest = first.stamp + 0.75 * (self._end() - first.stamp)
         absent = (source for source in self.sources.values() if not source.queue)
-        return not any(earliest <= source.latest + source.period <= latest for source in absent)
+        return not any(earliest <= source.latest + source.period and source.soonest <= latest for source in absent)
 
     def _release(self, heads: list[Entry[Item]]) -> Group[Item]:
         """Cameras that run freely are spread over the period, so the group ends at the widest gap between them."""

@@ -3,8 +3,9 @@
 Each function takes a `Build`, which makes a message from its type's name and its fields. Arrays are passed as lists.
 """
 
+import array
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from typing import Any
 
@@ -13,11 +14,13 @@ from scipy.spatial.transform import Rotation
 
 from actpose.body.joints import JOINTS
 from actpose.cameras.lens import Lens
-from actpose.records import Actions, People, Sighting, View
+from actpose.records import Actions, Frame, Layer, People, Sighting, View
 
 Build = Callable[..., Any]
 
 NOBODY = -1
+FIRST_STAMP = 1000.0
+"""What time 0 of a recording is stamped. To TF, a stamp of 0 would mean "the latest"."""
 _BILLION = 1_000_000_000
 
 
@@ -82,7 +85,7 @@ def actions_message(build: Build, header: Any, actions: Actions) -> Any:
 def sighting_message(build: Build, sighting: Sighting) -> Any:
     return build(
         "actpose_ros/msg/Sighting",
-        id=NOBODY if sighting.person is None else int(sighting.person),
+        id=_id(sighting.person),
         keypoints=_floats(sighting.keypoints),
         confidence=_floats(sighting.confidence),
         depths=[] if sighting.depths is None else _floats(sighting.depths),
@@ -102,7 +105,51 @@ def view_message(build: Build, view: View) -> Any:
         world_from_camera=_floats(view.camera.world_from_camera),
         sightings=[sighting_message(build, sighting) for sighting in view.sightings],
         missed=[int(person) for person in view.missed],
+        layers=[_layer_message(build, layer) for layer in view.layers],
+        door_width=-1.0 if view.door_width is None else float(view.door_width),
     )
+
+
+def _layer_message(build: Build, layer: Layer) -> Any:
+    return build(
+        "actpose_ros/msg/Layer",
+        name=layer.name,
+        dtype=layer.values.dtype.name,
+        shape=list(layer.values.shape),
+        data=array.array("B", layer.values.tobytes()),
+        image_from_layer=_floats(layer.image_from_layer),
+        id=_id(layer.person),
+    )
+
+
+def _id(person: int | None) -> int:
+    return NOBODY if person is None else int(person)
+
+
+def optical_frame(camera: str) -> str:
+    return f"{topic_name(camera)}_optical_frame"
+
+
+def driver_messages(
+    build: Build, frame: Frame, stamp: float, moves_in: str | None, image: Callable[[Any, np.ndarray], tuple[str, Any]]
+) -> Iterator[tuple[str, Any]]:
+    """The topics, relative but for /tf, and the messages that a camera's driver would publish for this frame.
+
+    `moves_in` is the world frame, if the camera moves. `image` turns a header and RGB pixels into the last part of a
+    topic and a message.
+    """
+    camera = frame.camera
+    prefix, header = topic_name(camera.name), header_message(build, stamp, optical_frame(camera.name))
+    if moves_in:
+        pose = {header.frame_id: camera.world_from_camera}
+        yield "/tf", tf_message(build, header_message(build, stamp, moves_in), pose)
+    yield f"{prefix}/camera_info", camera_info_message(build, header, camera.lens)
+    if frame.picture:
+        topic, message = image(header, frame.picture.rgb())
+        yield f"{prefix}/{topic}", message
+    else:
+        sightings = [sighting_message(build, sighting) for sighting in frame.sightings]
+        yield f"{prefix}/sightings", build("actpose_ros/msg/SightingArray", header=header, sightings=sightings)
 
 
 def camera_info_message(build: Build, header: Any, lens: Lens) -> Any:

@@ -7,10 +7,10 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from actpose.cameras.synchronizer import Group, Synchronizer
-from actpose.cues.keypoints import KeypointCue
+from actpose.cues.presets import make_cue
 from actpose.drawing.overlay import draw_overlay
 from actpose.formats.messages import time_message, topic_name, view_message
-from actpose.records import Actions, FrameSet, Observations, People
+from actpose.records import Actions, FrameSet, Observations, People, Site
 from actpose.ros.diagnostics import OK, WARN, Status
 from actpose.ros.feed import Feed, Shot
 from actpose.ros.links import DEPTH, Feedback
@@ -27,13 +27,14 @@ class CameraSyncNode(StageNode):
     def __init__(self, defaults: Settings | None = None) -> None:
         super().__init__("camera_sync", defaults)
         self._publisher = self.create_publisher(msg.Observations, "observations", DEPTH)
+        self._door = self.create_publisher(msg.Door, "door", DEPTH)
         self._people = People(0.0)
 
     def prepare(self) -> None:
         self._plans = plan_cameras(self.settings)
         if not self.settings.ros.own_detector:
             warm_up_cue(self.settings)
-        self._cue = KeypointCue(self.settings)
+        self._cue = make_cue(self.settings, Site())
 
     def connect(self) -> None:
         offsets = {plan.name: plan.offset for plan in self._plans}
@@ -64,6 +65,9 @@ class CameraSyncNode(StageNode):
         header = Header(stamp=next(exact, None) or time_message(build, group.stamp), frame_id=self._places.world)
         views = [view_message(build, view) for view in observations.views]
         self._publisher.publish(msg.Observations(header=header, source=",".join(self._overlays), views=views))
+        for view in views:
+            if view.door_width >= 0:
+                self._door.publish(msg.Door(header=header, camera=view.camera, width_px=view.door_width))
         self._draw([entry.item for entry in entries], observations)
 
     def restart(self) -> None:

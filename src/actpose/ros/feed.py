@@ -104,7 +104,11 @@ class Feed:
         if not topic:
             return Status(subject, STALE, f"nobody publishes {self._sought()}: start its driver, or set ros.topics")
         if not self._heard.is_silent(now := time.monotonic()):
-            return Status(subject, ERROR, self._problem) if self._problem else None
+            return (
+                Status(subject, ERROR, re.sub(f"^{re.escape(subject)}:? ", "", self._problem))
+                if self._problem
+                else None
+            )
         if now - self._images.since < _DISCOVERY_SECONDS:
             return Status(subject, STALE, f"connecting to {topic}")
         if self._heard.arrival < self._images.since:

@@ -36,7 +36,7 @@ class StageNode(LifecycleNode):
         self._configured = False
         self._while_active = ExitStack()
         self._reporter = Reporter(self)
-        self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # Simulated time may stand still.
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)  # Simulated time may stand still.
         declare_settings(self, defaults)
         self.settings = read_settings(self)
         self.add_on_set_parameters_callback(self._vet)
@@ -75,7 +75,7 @@ class StageNode(LifecycleNode):
         self.until_deactivated(self.destroy_subscription, self.create_subscription(kind, topic, callback, qos, raw=raw))
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
-        self.until_deactivated(self.destroy_timer, self.create_timer(period, callback, clock=self._steady))
+        self.until_deactivated(self.destroy_timer, self.create_timer(period, callback, clock=self.steady_clock))
 
     def open_inbox(self, synchronizer: Synchronizer) -> None:
         self.inbox = Inbox(self, synchronizer, self.step, self.restart)

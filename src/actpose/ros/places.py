@@ -10,12 +10,10 @@ from tf2_msgs.msg import TFMessage
 
 from actpose.cameras.synchronizer import REWIND
 from actpose.formats.images import stamp_of
-from actpose.formats.transforms import NotConnected, TransformTree
+from actpose.formats.transforms import USUAL_WORLDS, NotConnected, TransformTree
 from actpose.ros.node import StageNode
 from actpose.ros.rig import CameraPlan
 
-_USUAL_WORLDS = ("odom", "world", "map")
-"""`odom` comes first because `map` may jump."""
 _DEPTH = 100
 
 
@@ -44,10 +42,12 @@ class Places:
         """(4, 4) world from frame."""
         if not self.world:
             above = self._tree.ancestors(frame)
-            self.world = next((name for name in _USUAL_WORLDS if name in above), "")
+            self.world = next(
+                (name for usual in USUAL_WORLDS for name in above if name.rpartition("/")[2] == usual), ""
+            )
             if not self.world:
                 raise NotConnected(
-                    f"TF puts frame '{frame}' under none of {', '.join(_USUAL_WORLDS)} (it leads to '{above[-1]}'): "
+                    f"TF puts frame '{frame}' under none of {', '.join(USUAL_WORLDS)} (it leads to '{above[-1]}'): "
                     "publish its pose, set ros.world_frame, or give a calibration file"
                 )
         return self._tree.lookup(self.world, frame, stamp, hold)

@@ -22,6 +22,7 @@ NODES = {
     "action_3d": ("actions", "Action3DNode"),
 }
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_STOP_SECONDS = 0.5
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -82,8 +83,10 @@ def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings
                 return 0 if stop.is_set() else 1
             gc.freeze()  # Else a full collection walks all of numba's objects, and takes several frames' time.
             stop.patient = True
+            # A signal does not end the executor's wait, and a timeout on each round would cost more than a timer.
+            nodes[0].create_timer(_STOP_SECONDS, lambda: None, clock=nodes[0].steady_clock)
             while not stop.is_set():
-                executor.spin_once()  # Each node has a timer that ends the wait.
+                executor.spin_once()
         finally:
             for node in nodes:
                 node.stop()

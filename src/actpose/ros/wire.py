@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import math
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from actpose.cameras.lens import Lens
 from actpose.cameras.synchronizer import Group
 from actpose.errors import InputError
 from actpose.formats.images import stamp_of
-from actpose.records import Action, Actions, Observations, People, Sighting, Skeleton, View
+from actpose.records import Action, Actions, Layer, Observations, People, Sighting, Skeleton, View
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_LAYER_TYPES = ("uint8", "uint64", "float32")
 
 
 @functools.cache
@@ -48,7 +50,7 @@ def read_sighting(message: Any) -> Sighting:
         keypoints,
         np.where(given, np.minimum(confidence, 1.0), 0.0),
         depths if len(depths) else None,
-        message.id if message.id >= 0 else None,
+        _person(message),
     )
 
 
@@ -65,7 +67,24 @@ def read_observations(group: Group) -> tuple[Any, Observations]:
 def _read_view(message: Any) -> View:
     numbers = (np.asarray(values, float).tobytes() for values in (message.k, message.d, message.world_from_camera))
     camera = _camera(message.camera, (message.width, message.height), message.fisheye, *numbers)
-    return View(camera, tuple(map(read_sighting, message.sightings)), tuple(message.missed))
+    sightings, layers = tuple(map(read_sighting, message.sightings)), tuple(map(_read_layer, message.layers))
+    door_width = message.door_width if message.door_width >= 0 else None
+    return View(camera, sightings, tuple(message.missed), layers, door_width)
+
+
+def _read_layer(message: Any) -> Layer:
+    if message.dtype not in _LAYER_TYPES or np.dtype(message.dtype).itemsize * math.prod(message.shape) != len(
+        message.data
+    ):
+        raise InputError(
+            f"layer {message.name} has data that does not fit its shape and dtype ({', '.join(_LAYER_TYPES)})"
+        )
+    values = np.frombuffer(message.data, message.dtype).reshape(tuple(message.shape))
+    return Layer(message.name, values, np.reshape(message.image_from_layer, (2, 3)), _person(message))
+
+
+def _person(message: Any) -> int | None:
+    return message.id if message.id >= 0 else None
 
 
 @functools.lru_cache(maxsize=128)

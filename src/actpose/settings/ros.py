@@ -32,6 +32,9 @@ class RosSettings(Group, frozen=True):
         str, Meta(description="A calibration file for the nodes. What it does not tell comes from CameraInfo and TF.")
     ] = ""
     model: Annotated[str, Meta(description="The nodes' model, from `actpose train`. Empty: the shipped one.")] = ""
+    site: Annotated[
+        str, Meta(description="A folder with background/ and scene/, as in a recording, for the papers' presets.")
+    ] = ""
     own_detector: Annotated[
         bool, Meta(description="Listen to <camera>/sightings only, and load no network, even where there are images.")
     ] = False

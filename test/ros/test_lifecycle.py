@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
+from ros import drivers
+from ros.bench import PATIENCE
+from ros.drivers import CAMERAS, SAMPLE, Driver, is_right
+from visualization_msgs.msg import Marker, MarkerArray
+
+from actpose.settings import declarations
+
+
+def change(bench, node, *labels):
+    for label in labels:
+        assert bench.call(ChangeState, f"{node}/change_state", transition=Transition(label=label)).success
+
+
+def set_parameter(bench, node, name, value):
+    parameters = [Parameter(name, value=value).to_parameter_msg()]
+    return bench.call(SetParameters, f"{node}/set_parameters", parameters=parameters).results[0]
+
+
+def test_a_manager_can_deactivate_and_reconfigure_the_nodes(bench):
+    rig = {name: Driver(bench.node, name) for name in CAMERAS}
+    for driver in rig.values():  # The file must win over both.
+        driver.alter_info = lambda info: setattr(info, "k", np.zeros(9))
+        driver.place(np.eye(4))
+    rig["cam1"].clock = 0.7
+    drivers.run(bench.node, rig)
+    markers = bench.listen(MarkerArray, "markers")
+    live = bench.start(
+        "actpose", "live", "--calibration", SAMPLE / "calibration.toml", "--ros-args", "-p", "pose.particle:=5"
+    )
+    bench.next(bench.skeletons, is_right)
+    assert "did you mean 'pose.particles'" in live.log
+    assert bench.call(GetState, "action_2d/get_state").current_state.label == "active"
+
+    bench.next(markers, lambda array: any(marker.ns == "skeletons" for marker in array.markers))
+    change(bench, "pose_estimator", "deactivate")
+    bench.until(lambda: not bench.skeletons[-1].skeletons)
+    bench.until(lambda: ("skeletons", Marker.DELETE) in [(m.ns, m.action) for each in markers for m in each.markers])
+    bench.says("action_3d: input", "nothing arrives")
+    change(bench, "pose_estimator", "activate")
+
+    bench.says("camera_sync: camera cam1", "ahead of")
+    assert "clean up first" in set_parameter(bench, "camera_sync", "cameras.offsets", ["cam1=0.7"]).reason
+    change(bench, "camera_sync", "deactivate", "cleanup")
+    assert "choose from" in set_parameter(bench, "camera_sync", "pose.prior", "psychic").reason
+    assert set_parameter(bench, "camera_sync", "cameras.offsets", ["cam1=0.7"]).successful
+    change(bench, "camera_sync", "configure", "activate")
+    bench.next(bench.observations, lambda message: len(message.views) == 4, count=3)
+    bench.next(bench.skeletons, is_right, count=3)
+    assert live.interrupt() == 0
+
+
+def test_parameters_are_described_and_the_node_can_wait_for_a_manager(bench):
+    bench.start("action_2d", "--ros-args", "-p", "ros.autostart:=false", "-p", "cameras.max_wait:=1")
+    assert bench.call(GetState, "action_2d/get_state").current_state.label == "unconfigured"
+    expected = {each.key: each.description for each in declarations() if not each.key.startswith("training.")}
+    described = bench.call(DescribeParameters, "action_2d/describe_parameters", names=list(expected)).descriptors
+    assert {each.name: each.description for each in described} == expected
+    (particles,) = next(each.integer_range for each in described if each.name == "pose.particles")
+    assert (particles.from_value, particles.to_value) == (4, 10000)
+
+
+def test_an_empty_room_gives_empty_lists_and_no_complaint(bench):
+    rig = {name: Driver(bench.node, name) for name in CAMERAS}
+    for driver in rig.values():
+        driver.alter_image = lambda image: np.frombuffer(image.data, np.uint8).fill(120)
+    drivers.run(bench.node, rig)
+    bench.start("actpose", "live", "--cameras", ",".join(CAMERAS))
+    bench.says("camera_sync: camera cam1", "the same picture", DiagnosticStatus.OK)
+    bench.until(lambda: all(status.level == DiagnosticStatus.OK for status in bench.statuses.values()))
+    bench.next(bench.actions, count=5)
+    assert not any(message.skeletons for message in bench.skeletons)
+    assert not any(message.actions for message in bench.actions)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("actpose live", "--cameras"),
+        ("actpose live --cameras a --calibration missing.toml", "missing.toml does not exist"),
+        ("actpose live --cameras a --set cameras.offsets=b=1", "for one of a"),
+        ("actpose live --cameras a --set ros.topics=a=no-such", "no valid topic"),
+        ("action_3d --ros-args -p ros.model:=missing.actpose", "missing.actpose"),
+        ("action_3d --ros-args -p pose.particles:=1", "pose.particles"),
+        ("actpose play missing", "missing does not exist"),
+    ],
+)
+def test_bad_input_ends_with_one_clear_line(bench, command, cause):
+    process = bench.start(*command.split())
+    assert process.wait(PATIENCE) == 1
+    (line,) = process.log.splitlines()
+    assert cause in line

@@ -17,7 +17,7 @@ from actpose.records import Frame, FrameSet, People, Sighting
 from actpose.settings import load_settings
 
 FPS = 30
-STANDING, WALKING = slice(0, 50), slice(180, 240)
+STANDING, WALKING = slice(0, 50), slice(186, 246)
 LEGS = [index for index, name in enumerate(KEYPOINTS) if name.endswith(("knee", "ankle"))]
 ARMS = [index for index, name in enumerate(KEYPOINTS) if name.endswith(("elbow", "wrist"))]
 LENS = Lens((640, 480), np.array([[520.0, 0, 320], [0, 520, 240], [0, 0, 1]]), np.array([-0.2, 0.05, 0, 0]))

@@ -25,7 +25,7 @@ from actpose.pose.health import complaints
 from actpose.pose.smoothing import smoothed
 from actpose.records import FrameSet, Take
 from actpose.settings import Settings
-from actpose.uncalibrated import with_floor
+from actpose.uncalibrated import describe_guess, with_floor
 
 PREVIEW_FILE = "preview.mp4"
 _RUN_FILE = "run.json"
@@ -77,7 +77,8 @@ def track_to_folder(
     )
     if not recording.calibrated:
         recording = with_floor(recording, settings)
-    pipeline = Pipeline(model, settings, getattr(recording, "site", None))
+        run.notes.append(describe_guess(recording.cameras[0]))
+    pipeline = Pipeline(model, settings, recording.site)
     run.notes += recording.guesses.values()
     steps = track(recording, pipeline, settings)
     # Most faults show in the first frame, and must not cost an earlier result.

@@ -123,7 +123,7 @@ def test_humaneva_i_puts_videos_and_truth_on_the_common_clock_and_masks_invalid_
         recording = open_recording(path, settings())
         first = [(frame.camera.name, round(60 * frame.stamp), number_of(frame)) for frame in recording.frames()][:2]
         assert sorted(first) == [("BW1", 5, 8), ("C1", 5, 5)]
-    assert [number_of(frame) for frame in recording.backgrounds()] == [40, 40]
+    assert [number_of(frame) for frame in recording.site.backgrounds()] == [40, 40]
 
     take = recording.truth()
     expected = sample_joints()[1][0, 5, 0] + 0.001 * (2.5 + 2 * np.arange(5, 20))

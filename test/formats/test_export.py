@@ -97,10 +97,12 @@ def test_a_bag_has_humbles_layout_and_latches_tf_static(tmp_path):
     assert (durabilities["/tf_static"], durabilities["/cam1/camera_info"]) == (1, 2)
 
 
-def test_keypoints_become_observations(data, tmp_path):
-    assert run("convert", data / "real" / "shelf", tmp_path / "bag", "--set", "recording.end=0.2").exit_code == 0
+def test_keypoints_become_sightings(data, tmp_path):
+    options = "--cameras", "cam1", "--set", "recording.end=0.2"
+    assert run("convert", data / "real" / "shelf", tmp_path / "bag", *options).exit_code == 0
     with AnyReader([tmp_path / "bag"]) as reader:
-        assert {name: topic.msgcount for name, topic in reader.topics.items()} == {"/tf_static": 1, "/observations": 5}
+        counts = {name: topic.msgcount for name, topic in reader.topics.items()}
+    assert counts == {"/tf_static": 1, "/cam1/camera_info": 5, "/cam1/sightings": 5}
 
 
 @pytest.mark.parametrize("name", ["a.trc", "a.bvh", "a.mcap", "bag"])

@@ -222,8 +222,22 @@ def test_an_ambiguous_name_matches_nothing():
 def test_backgrounds_may_be_videos_or_images(tmp_path):
     write_video(write_folder(tmp_path, (2, 2, 2)) / "background" / "cam1.mp4", [numbered(7)] * 2)
     cv2.imwrite(str(tmp_path / "background" / "cam3.png"), numbered(9))
-    frames = open_recording(tmp_path, settings()).backgrounds()
+    frames = open_recording(tmp_path, settings()).site.backgrounds()
     assert [(frame.camera.name, number_of(frame)) for frame in frames] == [("cam1", 7), ("cam1", 7), ("cam3", 9)]
+
+
+def test_masks_belong_to_a_camera_and_have_its_size(tmp_path):
+    scene = write_folder(tmp_path, (2, 2)) / "scene"
+    (scene / "Cam02").mkdir(parents=True)
+    mask = np.tri(*SIZE[::-1], dtype=np.uint8)
+    cv2.imwrite(str(scene / "Cam02" / "Table_occluder.png"), mask)
+    site = open_recording(tmp_path, settings()).site
+    assert (site.occluders("cam1"), site.occluders("cam2").tolist()) == (None, (mask > 0).tolist())
+    cv2.imwrite(str(scene / "door.png"), mask[:20])
+    with pytest.raises(InputError, match="which camera"):
+        frames_of(tmp_path)
+    with pytest.raises(InputError, match=r"door\.png is 64x20.*64x48"):
+        frames_of(tmp_path, ["cam1"])
 
 
 def test_reading_videos_imports_nothing_slow():

@@ -1,21 +1,18 @@
 """`actpose check`"""
 
+import math
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
-import cv2
-import numpy as np
 
 from actpose.cli import options
 from actpose.cli.output import check_is_free, echo_table
-from actpose.cli.progress import seconds_bar
 from actpose.errors import InputError
-from actpose.evaluation.rig import RigReport, check_rig
-from actpose.evaluation.rig.plan import plan_text, save_plan
-from actpose.evaluation.rig.watching import SECONDS, watch
-from actpose.formats.calibration import write_calibration
-from actpose.formats.recording import Recording, open_recording
 from actpose.settings import Settings
+
+if TYPE_CHECKING:
+    from actpose.evaluation.rig import RigReport
 
 
 @click.command()
@@ -39,6 +36,14 @@ def command(
 
     The exit status is 1 if it is not, also with --fix.
     """
+    import cv2
+
+    from actpose.cli.progress import seconds_bar
+    from actpose.evaluation.rig import check_rig, write_fix
+    from actpose.evaluation.rig.plan import plan_text, save_plan
+    from actpose.evaluation.rig.watching import SECONDS, watch
+    from actpose.formats.recording import open_recording
+
     cv2.setNumThreads(1)
     for file, suffixes in ((fix, (".toml",)), (out, (".png", ".svg", ".pdf"))):
         if file and file.suffix.lower() not in suffixes:
@@ -53,40 +58,33 @@ def command(
     with seconds_bar(path.name, recording.start, min(recording.duration or SECONDS, SECONDS), True) as on_frame:
         report = check_rig(recording, watch(recording, settings, on_frame))
 
-    _echo_report(report)
+    _echo_report(report, plan_text(report))
     for file in files:
         file.parent.mkdir(parents=True, exist_ok=True)
     if out:
         save_plan(report, out)
     if fix:
-        _write_fix(report, recording, fix)
+        write_fix(fix, report, recording.calibration)
+        errors = ", ".join(f"{own.given.name} {_figure(own.fixed_error_px, '.1f')}" for own in report.cameras)
+        click.echo(f"Wrote {fix}; use it with --calibration. Reprojection errors with it, in pixels: {errors}.")
     raise SystemExit(1 if report.faults else 0)
 
 
 def _figure(value: float, layout: str) -> str:
-    return format(value, layout) if np.isfinite(value) else "-"
+    return format(value, layout) if math.isfinite(value) else "-"
 
 
-def _echo_report(report: RigReport) -> None:
+def _echo_report(report: "RigReport", plan: str) -> None:
     rows = [["camera", "x (m)", "y (m)", "z (m)", "reprojection error (px)", "time offset (s)", ""]]
     for own in report.cameras:
         figures = [_figure(own.error_px, ".1f"), _figure(own.offset, "+.3f"), "FAULT" if own.faults else "ok"]
         rows.append([own.given.name, *(f"{value:.3f}" for value in own.given.centre), *figures])
     echo_table(rows)
-    click.echo(plan_text(report) + "\n")
+    click.echo(plan + "\n")
     for fault in report.faults:
         click.echo(f"Fault: {fault}.")
     if not report.faults:
-        compared = any(np.isfinite(own.error_px) for own in report.cameras)
+        compared = any(math.isfinite(own.error_px) for own in report.cameras)
         click.echo(
             "The rig is right." if compared else "No fault found. A camera alone is checked only against the floor."
         )
-
-
-def _write_fix(report: RigReport, recording: Recording, path: Path) -> None:
-    offsets = {own.given.name: own.fixed_offset for own in report.cameras}
-    if calibration := recording.calibration:
-        offsets = {name: offsets[name] + own.time_offset for name, own in calibration.match(list(offsets)).items()}
-    write_calibration(path, [own.fixed for own in report.cameras], offsets, calibration.fps if calibration else None)
-    errors = ", ".join(f"{own.given.name} {_figure(own.fixed_error_px, '.1f')}" for own in report.cameras)
-    click.echo(f"Wrote {path}; use it with --calibration. Reprojection errors with it, in pixels: {errors}.")

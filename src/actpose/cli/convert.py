@@ -1,28 +1,13 @@
 """`actpose convert`"""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
 from actpose.cli import options
 from actpose.cli.output import check_is_free
 from actpose.errors import InputError
-from actpose.formats import calibration as calibrations
-from actpose.formats import mocap
-from actpose.formats.export.bag import new_bag, write_recording, write_results
-from actpose.formats.export.bvh import write_bvh
-from actpose.formats.export.trc import write_trc
-from actpose.formats.recording import bag_parts, open_recording
-from actpose.formats.takes import ACTIONS_FILE, JOINTS_FILE, read_take, write_take
-from actpose.records import Segment, Take
 from actpose.settings import Settings
-
-_SKELETON_FILES = (".trc", ".bvh")
-_BAG_FILES = (".mcap", ".bag")
-_NOT_WRITTEN = (".c3d", ".amc", ".asf", ".csv", ".json", ".yaml", ".yml", ".toml", ".mp4", ".avi", ".fbx", ".db3")
 
 
 @click.command()
@@ -54,101 +39,29 @@ def command(
     .bvh, .amc, .c3d, .trc   to a take's folder, or as a take
     any calibration          to .toml, in metres with z up
     """
-    if source.resolve() == target.resolve():
+    from actpose.cli.progress import seconds_bar
+    from actpose.formats import mocap
+    from actpose.formats.calibration import load_calibration
+    from actpose.formats.export.destination import Destination
+    from actpose.formats.recording import open_recording
+    from actpose.formats.takes import JOINTS_FILE, read_take
+
+    source = source.parent if source.name in (JOINTS_FILE, "metadata.yaml") else source
+    if target.resolve() in (source.resolve(), source.resolve().parent if source.suffix in (".mcap", ".db3") else None):
         raise InputError(f"{target} is the input itself: choose another place for the result")
-    source = source.parent if source.name == JOINTS_FILE else source
-    suffix = target.suffix.lower()
-    if suffix == ".toml":
-        _convert_calibration(source, target, overwrite, settings)
-    elif source.suffix.lower() in mocap.READERS:
-        take = _labelled(mocap.read_motion_capture(source, settings.recording), action)
-        _write(take, target, overwrite, as_take=suffix not in (*_SKELETON_FILES, *_BAG_FILES, *_NOT_WRITTEN))
+    is_capture = source.suffix.lower() in (*mocap.READERS, ".asf")
+    if action and not is_capture:
+        raise InputError(f"--action labels motion capture, and {source} is none: leave it out")
+    destination = Destination(target, lambda files: check_is_free(files, overwrite))
+    if destination.suffix == ".toml":
+        destination.write_calibration(load_calibration(source, settings))
+    elif is_capture:
+        destination.write_motion_capture(mocap.read_motion_capture(source, settings.recording, action))
     elif (source / JOINTS_FILE).exists():
-        _write(read_take(source), target, overwrite)
-    elif source.suffix.lower() == ".asf":
-        raise InputError(f"{source} is only a skeleton: convert one of the .amc files that go with it")
+        destination.write_take(read_take(source))
     else:
-        from actpose.cli.progress import seconds_bar
-
         recording = open_recording(source, settings, calibration, cameras)
-        if suffix in _SKELETON_FILES:
-            raise InputError(f"{source} has no joints yet: run `actpose track` on it, and convert the result")
-        with (
-            _bag_place(target, overwrite) as place,
-            new_bag(place) as bag,
-            seconds_bar(source.name, recording.start, recording.duration, True) as on_frame,
-        ):
-            write_recording(bag, recording, images, on_frame)
-
-
-def _convert_calibration(source: Path, target: Path, overwrite: bool, settings: Settings) -> None:
-    check_is_free([target], overwrite)
-    calibration = calibrations.load_calibration(source, settings)
-    offsets = {camera.name: camera.time_offset for camera in calibration.cameras}
-    with _staged(target) as place:
-        calibrations.write_calibration(place, calibration.placed_cameras(), offsets, calibration.fps)
-
-
-def _labelled(take: Take, action: str | None) -> Take:
-    times = take.motions[0].times
-    if not action or len(times) < 2:
-        return take
-    return Take(take.motions, [Segment(0, times[0], 2 * times[-1] - times[-2], action)])
-
-
-def _write(take: Take, target: Path, overwrite: bool, as_take: bool = False) -> None:
-    if not take.motions:
-        raise InputError(f"the take has nobody in it, so there is nothing to write to {target}")
-    if as_take:
-        check_is_free([target / JOINTS_FILE, *([target / ACTIONS_FILE] if take.segments else [])], overwrite)
-        write_take(target, take)
-        click.echo(f"Wrote {target}")
-    elif target.suffix.lower() in _SKELETON_FILES:
-        _write_skeletons(take, target, overwrite)
-    else:
-        with _bag_place(target, overwrite) as place, new_bag(place) as bag:
-            write_results(bag, take)
-
-
-def _write_skeletons(take: Take, target: Path, overwrite: bool) -> None:
-    """These formats hold one person, so several people get a file each."""
-    several = len(take.motions) > 1
-    files = [target.with_stem(f"{target.stem}_person{person}") if several else target for person in take.motions]
-    check_is_free(files, overwrite)
-    start = min(motion.times[0] for motion in take.motions.values())
-    for file, motion in zip(files, take.motions.values()):
-        with _staged(file) as place:
-            if target.suffix.lower() == ".trc":
-                write_trc(place, motion)
-            else:
-                write_bvh(place, motion, start)
-
-
-@contextmanager
-def _bag_place(target: Path, overwrite: bool) -> Iterator[Path]:
-    if target.suffix.lower() in _NOT_WRITTEN:
-        raise InputError(f"{target.suffix} cannot be written: name a folder, or end it in .mcap, .bag, .trc or .bvh")
-    check_is_free([target if target.suffix.lower() in _BAG_FILES else target / "metadata.yaml"], overwrite)
-    if not (target / "metadata.yaml").exists() and any(target.glob("*")):
-        raise InputError(f"{target} holds other files: a bag needs a folder of its own")
-    with _staged(target) as place:
-        yield place
-        for file in target.glob("*"):
-            if bag_parts(file) == [file] and file.is_file():
-                file.unlink()
-
-
-@contextmanager
-def _staged(target: Path) -> Iterator[Path]:
-    """A place to write to. It becomes `target` only when it is complete, so a failure costs no earlier result."""
-    target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".actpose-", dir=target.parent) as scratch:
-        place = Path(scratch, target.name)
-        yield place
-        if target.is_dir():
-            for file in place.iterdir():
-                file.replace(target / file.name)
-        else:
-            place.replace(target)
-    click.echo(f"Wrote {target}")
+        with seconds_bar(source.name, recording.start, recording.duration, True) as on_frame:
+            destination.write_recording(recording, images, on_frame)
+    for path in destination.written:
+        click.echo(f"Wrote {path}")

@@ -3,15 +3,17 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from actpose.cameras.camera import Camera
-from actpose.evaluation.rig.agreement import Agreement, find_agreement, has_walked
-from actpose.evaluation.rig.views import NOISE, median
+from actpose.evaluation.rig.agreement import UNEXPLAINED, Agreement, find_agreement, has_walked
+from actpose.evaluation.rig.views import median
 from actpose.evaluation.rig.watching import HIPS, Watch
 from actpose.evaluation.rig.world import find_world, is_body_size, size_on_floor
+from actpose.formats.calibration import Calibration, write_calibration
 from actpose.formats.recording import Recording
 from actpose.formats.space import rigid
 
@@ -19,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 _LEAST_SIGHTINGS = 10
 _OFF_CENTRE = 0.2
-_UNEXPLAINED = 1.5 * NOISE
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,7 @@ def check_rig(recording: Recording, watches: Mapping[str, Watch]) -> RigReport:
             report = _report(agreement, fixed, index, world.scale)
             pose = rigid(world.turn @ report.fixed.rotation, world.points(report.fixed.centre))
             reports[camera.name] = replace(report, fixed=replace(report.fixed, world_from_camera=pose))
-        if (agreement.after.view_errors() < _UNEXPLAINED).sum() > 1:  # Else the person's size and place mean nothing.
+        if (agreement.after.view_errors() < UNEXPLAINED).sum() > 1:  # Else the person's size and place mean nothing.
             world_faults += world.faults
         if not has_walked(agreement.after):
             logger.warning("The person stays in one place, so only gross faults show. Walk about for a sharper check.")
@@ -76,6 +77,14 @@ def check_rig(recording: Recording, watches: Mapping[str, Watch]) -> RigReport:
                 "up axis"
             )
     return RigReport(list(reports.values()), world_faults, path[np.isfinite(path).all(axis=1)])
+
+
+def write_fix(path: Path, report: RigReport, given: Calibration | None) -> None:
+    """Offsets and the frame rate that the `given` calibration has are carried over."""
+    offsets = {own.given.name: own.fixed_offset for own in report.cameras}
+    if given:
+        offsets = {name: offsets[name] + own.time_offset for name, own in given.match(list(offsets)).items()}
+    write_calibration(path, [own.fixed for own in report.cameras], offsets, given.fps if given else None)
 
 
 def _lens_faults(camera: Camera) -> list[str]:
@@ -105,7 +114,7 @@ def _report(agreement: Agreement, cameras: list[Camera], index: int, metres: flo
             f"has a clock offset of {view.offset:+.3f} s{either}: add `--set cameras.offsets={view.camera.name}="
             f"{view.offset:.3f}`, or use --fix"
         )
-    if not agreement.after.view_errors()[index] < _UNEXPLAINED:
+    if not agreement.after.view_errors()[index] < UNEXPLAINED:
         faults.append(
             "disagrees with the others, and no move, swap or clock offset explains it: check its lens, that it is not "
             "mirrored, and that it filmed the same scene"

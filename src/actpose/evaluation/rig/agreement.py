@@ -11,7 +11,10 @@ from actpose.evaluation.rig.refining import refined, with_best_offset
 from actpose.evaluation.rig.views import NOISE, Fit, Matches, View, bone_lengths, match, median, overall
 from actpose.evaluation.rig.watching import HIPS, Watch
 
-_CLEAR_GAIN = 0.8
+UNEXPLAINED = 1.5 * NOISE
+"""The median error of a camera beyond which the detector alone is not to blame."""
+
+_CLEAR_GAIN = 0.75
 """A remedy is believed if it leaves at most this share of the error."""
 _LEAST_SHIFT = 0.04
 """Metres at the person. A detector's own bias from view to view is about half of it."""
@@ -122,11 +125,13 @@ def _remedy(views: list[View], matches: Matches, index: int, now: Fit) -> _Remed
     def helps(remedy: _Remedy, before: Fit) -> bool:
         new, old = remedy.views[index], views[index]
         return (
-            overall(remedy.fit.errors()[index]) < _CLEAR_GAIN * overall(before.errors()[index])
+            _lowers_error(before, remedy.fit, index)
             and (not remedy.timed or abs(new.offset - old.offset) > _LEAST_OFFSET)
-            and (not remedy.moved or shift(old.camera, new.camera, remedy.fit.points) > _least_shift(remedy.fit))
+            and (not remedy.moved or _shift(old.camera, new.camera, remedy.fit.points) > least_shift * _metre(now))
         )
 
+    # The detector's bias does not average out on a person who stays in one place.
+    least_shift = _LEAST_SHIFT * (1.0 if has_walked(now) or now.view_errors()[index] > UNEXPLAINED else 2.5)
     late = tried(with_best_offset(views, matches, index), set(), {index})
     moved = tried(views, {index}, set())
     single = min((one for one in (late, moved) if helps(one, now)), key=lambda one: one.error, default=None)
@@ -142,12 +147,15 @@ def has_walked(fit: Fit) -> bool:
     return steps[(steps > NOISE) & (steps < 0.4)].sum() > _WALK
 
 
-def _least_shift(fit: Fit) -> float:
-    """The bias does not average out on a person who stays in one place."""
-    return _LEAST_SHIFT * _metre(fit) * (1.0 if has_walked(fit) else 2.5)
+def _lowers_error(before: Fit, after: Fit, index: int) -> bool:
+    """Judged where the remedy changes most: a wrong clock does not show while people keep still."""
+    changes = np.linalg.norm(after.misses[index] - before.misses[index], axis=-1)
+    changed = changes > max(NOISE / 2, np.percentile(np.nan_to_num(changes), 80))
+    old, new = (overall(fit.errors()[index][changed]) for fit in (before, after))
+    return changed.sum() > 0.05 * np.isfinite(changes).sum() and new < _CLEAR_GAIN * old
 
 
-def shift(old: Camera, new: Camera, points: np.ndarray) -> float:
+def _shift(old: Camera, new: Camera, points: np.ndarray) -> float:
     """How far the points would have to move to look the same to the old camera as to the new one."""
     seen_old, seen_new = ((points - camera.centre) @ camera.rotation for camera in (old, new))
     ranges = np.linalg.norm(seen_new, axis=-1, keepdims=True)

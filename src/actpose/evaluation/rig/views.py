@@ -101,7 +101,7 @@ class Matches:
 
 
 def match(views: Sequence[View], times: np.ndarray, people: int = _MOST_PEOPLE) -> Matches:
-    """Several people are taken, since the one on whom the views agree best may stand still and so hide a wrong clock."""
+    """Takes several people, since the one on whom the views agree best may stand still and hide a wrong clock."""
     every = [view.at(times, np.tile(np.arange(view.rays.shape[1]), (len(times), 1))) for view in views]
     rounds = []
     for _ in range(min(people, max(view.lanes for view in views))):

@@ -1,6 +1,6 @@
 """Recordings and takes as bags, with the topics of `actpose play` and of the nodes."""
 
-import itertools
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,19 +16,16 @@ from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, Qo
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from actpose.cameras.camera import Camera
 from actpose.formats import messages
 from actpose.formats.export.poses import oriented
 from actpose.formats.humans import Body, BodyNames
 from actpose.formats.markers import Markers
+from actpose.formats.messages import FIRST_STAMP
 from actpose.formats.recording import Recording
-from actpose.records import Action, Actions, People, Skeleton, Take, View
+from actpose.records import Action, Actions, People, Skeleton, Take
 
-FIRST_STAMP = 1000.0
-"""Of time 0. To TF, a stamp of 0 would mean "the latest"."""
 _WORLD = "world"
 _HUMBLE_VERSION = 5
-_OBSERVATIONS = "actpose_ros/msg/Observations"
 _NEVER = QosTime(0, 0)
 
 
@@ -39,8 +36,8 @@ class BagWriter:
         self._connections: dict[str, Any] = {}
         self.build = messages.bag_builder(self._store)
 
-    def header(self, time: float, frame: str = _WORLD) -> Any:
-        return messages.header_message(self.build, FIRST_STAMP + time, frame)
+    def header(self, time: float) -> Any:
+        return messages.header_message(self.build, FIRST_STAMP + time, _WORLD)
 
     def write(self, topic: str, time: float, message: Any) -> None:
         kind = message.__msgtype__
@@ -97,45 +94,25 @@ def _as_humble_writes_it(path: Path) -> None:
 
 
 def write_recording(bag: BagWriter, recording: Recording, codec: str, on_frame: Callable[[float], object]) -> None:
-    """`codec` is `raw`, `jpeg` or `png`. The keypoints of a user's own detector become `observations`."""
+    """`codec` is `raw`, `jpeg` or `png`."""
     fixed = [camera for camera in recording.cameras if recording.calibrated and camera.name not in recording.moving]
-    if fixed:
-        _write_poses(bag, "/tf_static", recording.start, fixed)
-    for stamp, group in itertools.groupby(recording.frames(), key=lambda frame: frame.stamp):
-        frames = list(group)
-        if moving := [frame.camera for frame in frames if frame.camera.name in recording.moving]:
-            _write_poses(bag, "/tf", stamp, moving)
-        for frame in frames:
-            if frame.picture is not None:
-                _write_picture(bag, frame.camera, stamp, frame.picture.rgb(), codec)
-        if views := [View(frame.camera, frame.sightings) for frame in frames if frame.picture is None]:
-            entries = [messages.view_message(bag.build, view) for view in views]
-            bag.write("/observations", stamp, bag.build(_OBSERVATIONS, header=bag.header(stamp), views=entries))
-        on_frame(stamp)
+    if poses := {messages.optical_frame(camera.name): camera.world_from_camera for camera in fixed}:
+        bag.write("/tf_static", recording.start, messages.tf_message(bag.build, bag.header(recording.start), poses))
+    image = functools.partial(_image, bag.build, codec)
+    for frame in recording.frames():
+        moves_in = _WORLD if frame.camera.name in recording.moving else None
+        for topic, message in messages.driver_messages(bag.build, frame, FIRST_STAMP + frame.stamp, moves_in, image):
+            bag.write(f"/{topic.lstrip('/')}", frame.stamp, message)
+        on_frame(frame.stamp)
 
 
-def _optical_frame(camera: Camera) -> str:
-    return f"{messages.topic_name(camera.name)}_optical_frame"
-
-
-def _write_poses(bag: BagWriter, topic: str, time: float, cameras: list[Camera]) -> None:
-    poses = {_optical_frame(camera): camera.world_from_camera for camera in cameras}
-    bag.write(topic, time, messages.tf_message(bag.build, bag.header(time), poses))
-
-
-def _write_picture(bag: BagWriter, camera: Camera, time: float, rgb: np.ndarray, codec: str) -> None:
-    prefix, header = f"/{messages.topic_name(camera.name)}", bag.header(time, _optical_frame(camera))
-    bag.write(f"{prefix}/camera_info", time, messages.camera_info_message(bag.build, header, camera.lens))
+def _image(build: messages.Build, codec: str, header: Any, rgb: np.ndarray) -> tuple[str, Any]:
     if codec == "raw":
         layout = {"height": rgb.shape[0], "width": rgb.shape[1], "step": 3 * rgb.shape[1], "encoding": "rgb8"}
-        bag.write(
-            f"{prefix}/image_raw", time, bag.build("sensor_msgs/msg/Image", header=header, data=rgb.ravel(), **layout)
-        )
-    else:
-        data = cv2.imencode(f".{codec}", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].ravel()
-        layout = {"format": f"rgb8; {codec} compressed bgr8"}
-        image = bag.build("sensor_msgs/msg/CompressedImage", header=header, data=data, **layout)
-        bag.write(f"{prefix}/image_raw/compressed", time, image)
+        return "image_raw", build("sensor_msgs/msg/Image", header=header, data=rgb.ravel(), **layout)
+    data = cv2.imencode(f".{codec}", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].ravel()
+    text = f"rgb8; {codec} compressed bgr8"
+    return "image_raw/compressed", build("sensor_msgs/msg/CompressedImage", header=header, data=data, format=text)
 
 
 def write_results(bag: BagWriter, take: Take) -> None:

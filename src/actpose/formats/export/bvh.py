@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import interp1d
 from scipy.spatial.transform import Rotation
 
 from actpose.body.joints import BONES, JOINT_PARENTS, JOINTS
@@ -45,8 +44,9 @@ def write_bvh(path: Path, motion: Motion, start: float) -> None:
     motion = oriented(motion)[0]
     if not len(motion.times):
         raise InputError(f"{path.name} needs both hips and both shoulders in some frame of the take")
-    times = np.clip(start + np.arange(count) / rate, *motion.times[[0, -1]])
-    motion, orientations = oriented(Motion(times, interp1d(motion.times, motion.positions, axis=0)(times)))
+    times = start + np.arange(count) / rate
+    positions = np.apply_along_axis(lambda values: np.interp(times, motion.times, values), 0, motion.positions)
+    motion, orientations = oriented(Motion(times, positions))
     nodes = {node.name: node for node in _nodes(motion.positions, orientations)}
     lines, columns = ["HIERARCHY"], [_FILE_FROM_WORLD.apply(motion.positions[:, 0])]
     _describe(nodes[JOINTS[0]], nodes, lines, columns, indent="")

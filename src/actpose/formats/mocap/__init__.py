@@ -14,7 +14,7 @@ from actpose.formats.mocap.naming import our_joints
 from actpose.formats.mocap.points import read_c3d, read_trc
 from actpose.formats.reading import blaming
 from actpose.formats.space import METRES, Z_UP_FROM
-from actpose.records import Motion, Take
+from actpose.records import Motion, Segment, Take
 from actpose.settings.recording import RecordingSettings
 
 logger = logging.getLogger(__name__)
@@ -30,11 +30,11 @@ _RESTING_ANKLES = (0.02, 0.16)
 _HIPS, _KNEES, _ANKLES = ([JOINTS.index(f"{side}_{part}") for side in SIDES] for part in ("hip", "knee", "ankle"))
 
 
-def read_motion_capture(path: Path, settings: RecordingSettings | None = None) -> Take:
-    """One person's take, with no actions. The unit, up axis and floor are found from the body, unless they are set."""
+def read_motion_capture(path: Path, settings: RecordingSettings | None = None, action: str | None = None) -> Take:
+    """One person's take, all labelled as `action`. The unit, up axis and floor are found from the body, unless set."""
     settings = settings or RecordingSettings()
     if path.suffix.lower() not in READERS:
-        raise InputError(f"{path} is no motion capture: those end in {', '.join(READERS)}")
+        raise InputError(f"{path} holds no motion: those end in {', '.join(READERS)}")
     with blaming(path, "mend the file, or export it again"), np.errstate(all="ignore"):
         capture = READERS[path.suffix.lower()](path)
         positions = our_joints(capture.points)
@@ -47,7 +47,15 @@ def read_motion_capture(path: Path, settings: RecordingSettings | None = None) -
     if settings.up == "auto":
         positions[..., 2] -= _floor(positions[whole])
     times = np.arange(len(positions)) / settings.fps if settings.fps else capture.times
-    return Take({0: Motion(times, positions)})
+    return one_action(Motion(times, positions), action)
+
+
+def one_action(motion: Motion, action: str | None) -> Take:
+    """The label lasts until the frame after the last."""
+    times = motion.times
+    return Take(
+        {0: motion}, [Segment(0, times[0], 2 * times[-1] - times[-2], action)] if action and len(times) > 1 else []
+    )
 
 
 def _metres(path: Path, capture: Capture, positions: np.ndarray) -> float:

@@ -11,11 +11,12 @@ from actpose.formats.reading import entries
 from actpose.formats.recording import humaneva, tum_kitchen
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.folder import open_folder, open_lone_video
+from actpose.formats.recording.site import open_site
 from actpose.formats.takes import read_take
 from actpose.records import Take
 from actpose.settings import Settings
 
-__all__ = ["Recording", "bag_parts", "open_recording", "read_truth"]
+__all__ = ["Recording", "bag_parts", "open_recording", "open_site", "read_truth"]
 
 _BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 
@@ -24,7 +25,12 @@ def open_recording(
     path: Path, settings: Settings, calibration: Path | None = None, cameras: list[str] | None = None
 ) -> Recording:
     """`calibration` replaces the recording's own. `cameras` chooses some by name."""
-    return replace(_open(path, settings, calibration, cameras), truth=lambda: read_truth(path, settings))
+    if trial := humaneva.find_trial(path):
+        recording = trial.open(settings, calibration, cameras)
+    else:
+        recording = _open(path, settings, calibration, cameras)
+        recording = replace(recording, site=open_site(path, recording.cameras))
+    return replace(recording, truth=lambda: read_truth(path, settings))
 
 
 def read_truth(path: Path, settings: Settings) -> Take | None:
@@ -46,8 +52,6 @@ def bag_parts(path: Path) -> list[Path]:
 
 
 def _open(path: Path, settings: Settings, calibration: Path | None, cameras: list[str] | None) -> Recording:
-    if trial := humaneva.find_trial(path):
-        return trial.open(settings, calibration, cameras)
     if not path.exists():
         raise InputError(f"{path} does not exist: name a video, a bag or a folder of videos")
     if parts := bag_parts(path):

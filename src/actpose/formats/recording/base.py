@@ -1,11 +1,11 @@
 """The one notion of a recording, whatever it is stored as."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from actpose.cameras.camera import Camera
 from actpose.formats.calibration import Calibration
-from actpose.records import Frame, Take
+from actpose.records import Frame, Site, Take
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,7 @@ class Recording:
     """Names of the cameras that move. Any other is the same object in every frame."""
     calibration: Calibration | None = None
     """The file that the cameras come from, if they do."""
-    backgrounds: Callable[[], Iterator[Frame]] = lambda: iter(())
-    """Frames of the empty room, for the cameras that have some."""
+    site: Site = field(default_factory=Site)
 
     @property
     def guesses(self) -> dict[str, str]:

@@ -2,21 +2,18 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from actpose.errors import InputError
 from actpose.formats.calibration import Calibration, find_calibration, load_calibration
-from actpose.formats.names import choose, listed, match_names
+from actpose.formats.names import choose, listed
 from actpose.formats.reading import entries
 from actpose.formats.recording.base import Recording
-from actpose.formats.recording.rig import Feed, calibrated_feeds, recording_of
-from actpose.formats.recording.sequences import IMAGE_SUFFIXES, frame_files, image_file, open_sequences
+from actpose.formats.recording.rig import calibrated_feeds, recording_of
+from actpose.formats.recording.sequences import IMAGE_SUFFIXES, frame_files, open_sequences, sequence
 from actpose.formats.recording.streams import Stream
 from actpose.formats.recording.video import VIDEO_SUFFIXES, open_video
 from actpose.formats.trajectory import Trajectory, read_trajectory
-from actpose.records import Frame
 from actpose.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -40,8 +37,7 @@ def open_folder(
     sequences = dict(zip(folders, open_sequences(folders, rate or (calibration.fps if calibration else None))))
     streams = {name: sequences.get(path) or open_video(path, rate) for name, path in chosen.items()}
     feeds = calibrated_feeds(streams, calibration, settings.recording, _trajectories(folder, list(found)))
-    recording = recording_of(feeds, calibration, settings.recording)
-    return replace(recording, backgrounds=lambda: _backgrounds(folder / "background", feeds))
+    return recording_of(feeds, calibration, settings.recording)
 
 
 def open_lone_video(
@@ -59,14 +55,14 @@ def open_lone_video(
 def find_cameras(folder: Path) -> dict[str, Path]:
     """Each camera's video or folder of frames, by the camera's name."""
     for place in (folder, *(folder / name for name in _CAMERA_FOLDERS)):
-        if found := _cameras_in(place):
+        if found := cameras_in(place):
             return found
     if frame_files(folder):
         return {_camera_name(folder.resolve()): folder}
     raise InputError(f"{folder} holds no video, no folder of images or OpenPose files and no bag: name a recording")
 
 
-def _cameras_in(folder: Path) -> dict[str, Path]:
+def cameras_in(folder: Path) -> dict[str, Path]:
     """Of a camera's video, images and keypoints, the first that exists is taken."""
     inside = [path for path in entries(folder) if path.name.lower() not in _NOT_CAMERAS]
     videos = [path for path in inside if path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()]
@@ -84,7 +80,9 @@ def _camera_name(path: Path) -> str:
 
 
 def open_stream(path: Path, rate: float) -> Stream:
-    """A video or a folder of frames on its own."""
+    """A video, a folder of frames or one image, on its own."""
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return sequence(path, [path], [0.0])
     return open_sequences([path], rate)[0] if path.is_dir() else open_video(path, rate)
 
 
@@ -103,14 +101,3 @@ def _trajectories(folder: Path, names: list[str]) -> dict[str, Trajectory]:
             )
         files[names[0]] = only
     return {name: read_trajectory(path) for name, path in files.items() if path.exists()}
-
-
-def _backgrounds(folder: Path, feeds: list[Feed]) -> Iterator[Frame]:
-    found = {path.stem: path for path in entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES} | _cameras_in(folder)
-    names = match_names([feed.camera.name for feed in feeds], list(found))
-    for feed in feeds:
-        if path := found.get(names.get(feed.camera.name, "")):
-            if path.suffix.lower() in IMAGE_SUFFIXES:
-                yield Frame(feed.camera, 0.0, image_file(path))
-            else:
-                yield from Feed(feed.camera, open_stream(path, rate=1.0)).frames()

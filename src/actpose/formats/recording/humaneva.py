@@ -12,6 +12,7 @@ import numpy as np
 
 from actpose.errors import InputError
 from actpose.formats.calibration import load_calibration
+from actpose.formats.mocap import one_action
 from actpose.formats.mocap.naming import our_joints
 from actpose.formats.mocap.points import read_c3d
 from actpose.formats.names import choose, listed
@@ -21,7 +22,7 @@ from actpose.formats.recording.folder import open_stream
 from actpose.formats.recording.rig import Feed, calibrated_feeds, recording_of
 from actpose.formats.space import METRES
 from actpose.formats.tables import number
-from actpose.records import Frame, Motion, Segment, Take
+from actpose.records import Frame, Motion, Site, Take
 from actpose.settings import Settings
 from actpose.settings.recording import RecordingSettings
 
@@ -60,7 +61,7 @@ class Trial:
             for feed in calibrated_feeds(streams, calibration, settings.recording)
         ]
         recording = recording_of(feeds, calibration, self._part(settings.recording))
-        return replace(recording, backgrounds=lambda: self._backgrounds(feeds))
+        return replace(recording, site=Site(lambda: self._backgrounds(feeds)))
 
     def truth(self, settings: RecordingSettings) -> Take | None:
         """Vicon's joint centres at each video frame. A frame in which any marker is missing is NaN."""
@@ -84,9 +85,7 @@ class Trial:
         invalid = np.isnan(positions).any(axis=(1, 2))
         logger.info("%s: %d of %d frames lack a marker and are masked as invalid", path, invalid.sum(), len(times))
         action = self.name.partition("_")[0]
-        labelled = action in _ACTIONS and len(times) > 1
-        segments = [Segment(0, times[0], 2 * times[-1] - times[-2], action)] if labelled else []
-        return Take({0: Motion(times, positions)}, segments)
+        return one_action(Motion(times, positions), action if action in _ACTIONS else None)
 
     @cached_property
     def _clock(self) -> tuple[dict[str, int], float, float]:

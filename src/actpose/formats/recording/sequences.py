@@ -47,11 +47,11 @@ def open_sequences(folders: list[Path], rate: float | None) -> list[Stream]:
                 f"{folder} does not tell its frame rate: add `--set recording.fps=30`, or `fps = 30` under [metadata] "
                 "in calibration.toml"
             )
-        streams.append(_sequence(folder, own_files, [(number - first) / per_second for number in own_numbers]))
+        streams.append(sequence(folder, own_files, [(number - first) / per_second for number in own_numbers]))
     return streams
 
 
-def _sequence(folder: Path, files: list[Path], times: list[float]) -> Stream:
+def sequence(folder: Path, files: list[Path], times: list[float]) -> Stream:
     pictures = files[0].suffix.lower() != ".json"
     size = image_file(files[0]).luma().shape[::-1] if pictures else None
     load: Callable[[Path], Content] = functools.partial(image_file, size=size) if pictures else read_sightings

@@ -15,21 +15,22 @@ import msgspec
 from actpose.actions.takes import recognize
 from actpose.cameras.synchronizer import synchronize
 from actpose.errors import InputError
+from actpose.formats.door import DOOR_FILE, DoorWriter
 from actpose.formats.labels import write_segments
-from actpose.formats.model import Model
 from actpose.formats.recording import Recording
 from actpose.formats.scores import SCORES_FILE
 from actpose.formats.takes import ACTIONS_2D_FILE, ACTIONS_FILE, JOINTS_FILE, TakeWriter, read_motions, write_take
 from actpose.pipeline import Pipeline, Step
 from actpose.pose.health import complaints
+from actpose.pose.method import Hindsight
 from actpose.pose.smoothing import smoothed
-from actpose.records import FrameSet, Take
+from actpose.records import FrameSet, Model, Take
 from actpose.settings import Settings
 from actpose.uncalibrated import describe_guess, with_floor
 
 PREVIEW_FILE = "preview.mp4"
 _RUN_FILE = "run.json"
-_RESULT_FILES = (JOINTS_FILE, ACTIONS_FILE, ACTIONS_2D_FILE, SCORES_FILE, _RUN_FILE, PREVIEW_FILE)
+_RESULT_FILES = (JOINTS_FILE, ACTIONS_FILE, ACTIONS_2D_FILE, SCORES_FILE, DOOR_FILE, _RUN_FILE, PREVIEW_FILE)
 _LIBRARIES = ("actpose", "numpy", "numba", "ai-edge-litert", "av")
 
 
@@ -80,6 +81,9 @@ def track_to_folder(
         run.notes.append(describe_guess(recording.cameras[0]))
     pipeline = Pipeline(model, settings, recording.site)
     run.notes += recording.guesses.values()
+    hindsight = pipeline.estimator.method if isinstance(pipeline.estimator.method, Hindsight) else None
+    if hindsight and output.smooth:
+        hindsight.keep_history()
     steps = track(recording, pipeline, settings)
     # Most faults show in the first frame, and must not cost an earlier result.
     first = list(islice(steps, 1))
@@ -88,6 +92,7 @@ def track_to_folder(
 
     with ExitStack() as files:
         take = files.enter_context(TakeWriter(output.folder))
+        door = files.enter_context(closing(DoorWriter(output.folder)))
         files.callback(_write_run, output.folder / _RUN_FILE, run, began)
         if output.preview:
             from actpose.drawing.preview import Preview
@@ -97,6 +102,7 @@ def track_to_folder(
             take.add_people(step.people)
             take.add_actions(step.actions)
             take.add_actions_2d(step.actions_2d)
+            door.add(step.observations)
             if output.preview:
                 preview.add(frames, step)
             run.frames += 1
@@ -105,12 +111,15 @@ def track_to_folder(
         run.notes += complaints(pipeline.estimator.view_health)
         run.complete = True
     if output.smooth and run.people:
-        _smooth_take(output.folder, model, settings)
+        _smooth_take(output.folder, model, settings, hindsight)
     return run
 
 
-def _smooth_take(folder: Path, model: Model, settings: Settings) -> None:
-    motions = {person: smoothed(motion) for person, motion in read_motions(folder).items()}
+def _smooth_take(folder: Path, model: Model, settings: Settings, hindsight: Hindsight | None) -> None:
+    motions = {
+        person: smoothed(hindsight.revised(person, motion) if hindsight else motion)
+        for person, motion in read_motions(folder).items()
+    }
     segments = recognize(motions, model, settings, smooth=True)
     write_take(folder, Take(motions))
     write_segments(folder / ACTIONS_FILE, segments)

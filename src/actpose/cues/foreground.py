@@ -68,6 +68,10 @@ class Foreground:
         """(height, width, 3) float32: the empty room as it would look in that camera's latest cutout."""
         return self._backgrounds[camera].picture()
 
+    def take_as_room(self, camera: str, rgb: np.ndarray, box: tuple[slice, slice], which: np.ndarray) -> None:
+        """Learn at once `which` pixels of a box in the latest cutout, such as those that a door has uncovered."""
+        self._backgrounds[camera].replace(rgb, box, which)
+
     def _empty_room(self) -> dict[str, list[np.ndarray]]:
         pictures: dict[str, list[np.ndarray]] = defaultdict(list)
         for frame in self._site.backgrounds():

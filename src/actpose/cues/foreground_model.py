@@ -43,6 +43,9 @@ class Background:
     def picture(self) -> np.ndarray:
         return self._colours * self._gain
 
+    def replace(self, rgb: np.ndarray, box: tuple[slice, slice], which: np.ndarray) -> None:
+        self._colours[box][which] = rgb[box][which] / self._gain
+
     def segment(self, rgb: np.ndarray, stamp: float, occupied: Sequence[np.ndarray] = ()) -> np.ndarray:
         """Each pixel's state. Nothing is learned inside the `occupied` boxes: left, top, right, bottom."""
         self._gain, noise = _gauge(rgb, self._colours)

@@ -6,14 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from actpose.formats.model import Model
 from actpose.pose.health import Rig, ViewHealth
 from actpose.pose.manifolds import from_arrays
 from actpose.pose.method import Newcomer
 from actpose.pose.person import Person
 from actpose.pose.presets import make_method
 from actpose.pose.swarm import Swarm
-from actpose.records import Actions, Observations, People
+from actpose.records import Actions, Model, Observations, People
 from actpose.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -46,7 +45,7 @@ class PoseEstimator:
     def reset(self) -> None:
         """Forget everybody. Their ids are not used again."""
         self._rig = Rig()
-        self._method = self._make_method(self._rig)
+        self.method = self._make_method(self._rig)
         self._people: list[Person] = []
         self._lost: list[Person] = []
 
@@ -56,8 +55,8 @@ class PoseEstimator:
         self._retire(observations.stamp)
         for person in self._people:
             person.swarm.action_prior = self._action_prior(person, beliefs)
-        self._method.follow(self._people, observations)
-        for newcomer in self._method.find(self._people, observations, self._returning):
+        self.method.follow(self._people, observations)
+        for newcomer in self.method.find(self._people, observations, self._returning):
             self._welcome(newcomer)
         self._drop_doubles()
         self._keep_nearest()
@@ -96,7 +95,7 @@ class PoseEstimator:
             swarm = Swarm(self._manifolds, self._settings, seed=self._next_number)
             person = Person(self._next_number, newcomer.body, newcomer.stamp, swarm)
             self._next_number += 1
-        self._method.adopt(person, newcomer)
+        self.method.adopt(person, newcomer)
         self._people = sorted([*self._people, person], key=lambda one: one.number)
 
     def _drop_doubles(self) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from actpose.pose.person import Person
-from actpose.records import Observations
+from actpose.records import Motion, Observations
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,3 +39,14 @@ class Method(Protocol):
 
     def adopt(self, person: Person, newcomer: Any) -> None:
         """Begin to follow a person who starts, or starts again, at one of this frame's newcomers."""
+
+
+@runtime_checkable
+class Hindsight(Protocol):
+    """A method that can do better once it has seen the later frames."""
+
+    def keep_history(self) -> None:
+        """Called before the first frame."""
+
+    def revised(self, person: int, motion: Motion) -> Motion:
+        """Called after the last, with what was reported of this person."""

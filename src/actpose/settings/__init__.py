@@ -14,6 +14,7 @@ from actpose.errors import InputError
 from actpose.settings.actions import ActionSettings, TrainingSettings
 from actpose.settings.base import Group
 from actpose.settings.cameras import CameraSettings
+from actpose.settings.components import ComponentSettings
 from actpose.settings.recording import RecordingSettings
 from actpose.settings.ros import RosSettings
 from actpose.settings.tracking import CueSettings, KeypointSettings, PoseSettings
@@ -24,6 +25,7 @@ class Settings(Group, frozen=True):
     cameras: CameraSettings = CameraSettings()
     cues: CueSettings = CueSettings()
     keypoints: KeypointSettings = KeypointSettings()
+    components: ComponentSettings = ComponentSettings()
     pose: PoseSettings = PoseSettings()
     actions: ActionSettings = ActionSettings()
     training: TrainingSettings = TrainingSettings()
@@ -33,6 +35,7 @@ class Settings(Group, frozen=True):
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "fast": {"keypoints.looks": 1.3, "keypoints.most_looks": 6, "keypoints.search_rate": 10},
+    "components": {"cues.kind": "components"},
 }
 
 

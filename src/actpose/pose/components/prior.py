@@ -19,8 +19,8 @@ _LOOKS_RATES = np.array([0.1, 0.3, 2.0, 2.0])
 _RATE_MARGIN = 3.0
 _LEAST_RATE = 1.0
 _FRAME_SECONDS = 1 / 30
-RESTART_ENERGY = 25.0
-"""The most that a change between two frames can cost, so that a wrong track can always be left."""
+_FREEDOM = 4.0
+"""Changes follow Student's t with so many degrees of freedom. Under a Gaussian, a lost limb could never jump back."""
 
 _SUPPORTS = {"ankle": 0.08, "knee": 0.06, "hip": 0.1, "shoulder": 0.08}
 """How far above the floor each joint is when it bears weight."""
@@ -76,7 +76,7 @@ class Prior:
 
     def spread(self, seconds: float) -> np.ndarray:
         """Eq. 1: how far each parameter moves in that time."""
-        spread = self._rates * max(seconds, _FRAME_SECONDS)
+        spread = self._rates * max(abs(seconds), _FRAME_SECONDS)
         spread[LOOKS] = self._rates[LOOKS] * _FRAME_SECONDS
         return spread
 
@@ -120,7 +120,7 @@ def posture_energy(state: np.ndarray, postures: Postures, whitened: np.ndarray) 
 @kernel
 def dynamic_energy(state: np.ndarray, neighbours: Neighbours) -> float:
     states, costs, spread = neighbours
-    best = RESTART_ENERGY if len(costs) else 0.0
+    best = np.inf if len(costs) else 0.0
     for cluster in range(len(costs)):
         best = min(best, costs[cluster] + change_energy(state, states[cluster], spread))
     return best
@@ -128,10 +128,10 @@ def dynamic_energy(state: np.ndarray, neighbours: Neighbours) -> float:
 
 @kernel
 def change_energy(state: np.ndarray, other: np.ndarray, spread: np.ndarray) -> float:
-    squares = 0.0
+    product = 1.0
     for index in range(STATE_COUNT):
-        squares += (difference(state, other, index) / spread[index]) ** 2
-    return squares / 2
+        product *= 1 + (difference(state, other, index) / spread[index]) ** 2 / _FREEDOM
+    return (_FREEDOM + 1) / 2 * math.log(product)
 
 
 @kernel

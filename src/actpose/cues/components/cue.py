@@ -1,0 +1,124 @@
+"""The preset's stage 1: for each person a window with the scene's layers and the proposal maps."""
+
+import cv2
+import numpy as np
+
+from actpose.body.joints import JOINTS
+from actpose.cameras.camera import Camera
+from actpose.cues.components.colours import colour_bins, mean_shift_regions
+from actpose.cues.components.heads import Head, find_heads
+from actpose.cues.components.patch import Patch, window_on
+from actpose.cues.components.proposals import proposal_maps, share_of
+from actpose.cues.components.scene import Scene
+from actpose.cues.components.strangers import blobs, stranger_points
+from actpose.cues.components.torso import TorsoTracker, torso_below
+from actpose.cues.foreground import Cutout
+from actpose.errors import InputError
+from actpose.figures import Figure
+from actpose.records import FrameSet, Observations, People, Site, View
+
+_PELVIS, _NECK, _HEAD = (JOINTS.index(name) for name in ("pelvis", "neck", "head"))
+_LONGEST_GUESS = 0.3
+_FLESH = 0.17 * np.vstack([np.eye(3), -np.eye(3)])
+_LEAST_HEAD = 0.08
+"""The weight of a head that can start a person."""
+
+
+class ComponentCue:
+    def __init__(self, site: Site) -> None:
+        self._scene = Scene(site)
+        self._trackers: dict[int, TorsoTracker] = {}
+        self._camera = ""
+        self._turn = 0
+
+    def reset(self) -> None:
+        self._scene.reset()
+        self._trackers.clear()
+
+    def observe(self, frames: FrameSet, people: People) -> Observations:
+        views = []
+        for frame in frames.frames:
+            self._check_is_alone(frame.camera.name)
+            cutout, room, door_width = self._scene.cut_out(frame, people)
+            figures = self._figures(
+                frame.camera, cutout, room, _expected(people, frame.camera, frame.stamp), frame.stamp
+            )
+            layers = tuple(layer for figure in figures for layer in figure.layers())
+            views.append(View(frame.camera, layers=layers, door_width=door_width))
+        return Observations(frames.stamp, tuple(views))
+
+    def _figures(
+        self, camera: Camera, cutout: Cutout, room: np.ndarray, bodies: dict[int, np.ndarray], stamp: float
+    ) -> list[Figure]:
+        self._turn += 1
+        self._trackers = {person: self._trackers.get(person) or TorsoTracker() for person in bodies}
+        figures = []
+        for person, joints in bodies.items():
+            patch = Patch.around(window_on(camera, joints), joints[_PELVIS], cutout)
+            heads = find_heads(patch, self._turn)
+            expected = np.array([patch.place_of(joints[_HEAD]), patch.place_of(joints[[_PELVIS, _NECK]].mean(axis=0))])
+            torso = self._trackers[person].step(patch, heads, expected, stamp)
+            others = [own[_PELVIS] for other, own in bodies.items() if other != person]
+            share = share_of(patch, joints[_PELVIS], others)
+            figures.append(_figure(person, patch, room, heads, torso, share, self._trackers[person]))
+        return figures + self._stranger(camera, cutout, room, list(bodies.values()), stamp)
+
+    def _stranger(
+        self, camera: Camera, cutout: Cutout, room: np.ndarray, bodies: list[np.ndarray], stamp: float
+    ) -> list[Figure]:
+        """At most one a frame. They take turns, so that a large thing that is nobody cannot keep somebody waiting."""
+        found = (stranger_points(camera, blob, cutout.shrink) for blob in blobs(cutout, _outlines(camera, bodies)))
+        if not (strangers := [points for points in found if points is not None]):
+            return []
+        points = strangers[self._turn % len(strangers)]
+        patch = Patch.around(window_on(camera, points), points.mean(axis=0), cutout)
+        heads = find_heads(patch, self._turn)
+        if not heads or heads[0].weight < _LEAST_HEAD:
+            return []
+        tracker, head = TorsoTracker(), patch.place_of(points[0] - (0, 0, 0.12))
+        torso = tracker.step(patch, heads, np.array([head, torso_below(head, patch)]), stamp)
+        share = share_of(patch, points.mean(axis=0), [joints[_PELVIS] for joints in bodies])
+        return [_figure(None, patch, room, heads, torso, share, tracker)]
+
+    def _check_is_alone(self, camera: str) -> None:
+        self._camera = self._camera or camera
+        if camera != self._camera:
+            raise InputError(
+                f"this preset is for one camera, and got {self._camera} and {camera}: choose with --cameras"
+            )
+
+
+def _figure(
+    person: int | None,
+    patch: Patch,
+    room: np.ndarray,
+    heads: list[Head],
+    torso: np.ndarray,
+    share: np.ndarray,
+    tracker: TorsoTracker,
+) -> Figure:
+    return Figure(
+        person,
+        patch.image_from_layer,
+        patch.projection,
+        patch.centre.astype(np.float32),
+        patch.scene,
+        patch.colours,
+        room_colours=colour_bins(cv2.convertScaleAbs(patch.window.sample(room, patch.cutout.image_from_layer()))),
+        skin=(255 * patch.skin).astype(np.uint8),
+        regions=mean_shift_regions(patch.rgb),
+        proposals=proposal_maps(patch, heads, torso, share),
+        pans=tracker.pans(),
+    )
+
+
+def _expected(people: People, camera: Camera, stamp: float) -> dict[int, np.ndarray]:
+    """The joints, by now, of those who are in the picture."""
+    seconds = np.clip(stamp - people.stamp, 0, _LONGEST_GUESS)
+    bodies = {one.person: one.positions + seconds * one.velocities[_PELVIS] for one in people.skeletons}
+    return {person: joints for person, joints in bodies.items() if camera.lens.contains(camera.project(joints)).any()}
+
+
+def _outlines(camera: Camera, bodies: list[np.ndarray]) -> list[np.ndarray]:
+    clouds = (camera.project((joints[:, None] + _FLESH).reshape(-1, 3)) for joints in bodies)
+    return [cv2.convexHull(pixels[np.isfinite(pixels[:, 0])].astype(np.float32))[:, 0] for pixels in clouds]

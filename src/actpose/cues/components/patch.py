@@ -1,0 +1,90 @@
+"""One person's window on a frame, with the maps that all the detectors read."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from actpose.cameras.camera import Camera
+from actpose.cameras.window import Window
+from actpose.cues.components.colours import colour_bins, skin_and_hair
+from actpose.cues.foreground import Cutout
+from actpose.figures import COLUMNS, FOREGROUND, HIDDEN, ROWS
+
+_MARGIN = 0.35
+_CORNERS = np.array([[0, 0], [COLUMNS - 1, 0], [0, ROWS - 1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Maps are (ROWS, COLUMNS). Places and sizes are columns first."""
+
+    window: Window
+    cutout: Cutout
+    centre: np.ndarray
+    cells_a_metre: np.ndarray
+    """(2,) at the person."""
+    rgb: np.ndarray
+    scene: np.ndarray
+    colours: np.ndarray
+    foreground: np.ndarray
+    """float32, as are the next two, which are zero outside it."""
+    skin: np.ndarray
+    hair: np.ndarray
+
+    @classmethod
+    def around(cls, window: Window, centre: np.ndarray, cutout: Cutout) -> "Patch":
+        """`cutout.states` are the layers of the scene, and `centre` is where the person is in the world."""
+        rgb, scene = (window.sample(values, cutout.image_from_layer()) for values in (cutout.rgb, cutout.states))
+        scene[window.in_picture() == 0] = HIDDEN
+        foreground = (scene == FOREGROUND).astype(np.float32)
+        skin, hair = skin_and_hair(rgb)
+        _, down, ahead = window.projection[:, :3]
+        rows_a_metre = np.linalg.norm(np.cross(down, ahead)) / np.linalg.norm(centre - window.camera.centre)
+        scale = rows_a_metre * np.array([window.squeeze, 1])
+        return cls(
+            window,
+            cutout,
+            centre,
+            scale,
+            rgb,
+            scene,
+            colour_bins(rgb),
+            foreground,
+            skin * foreground,
+            hair * foreground,
+        )
+
+    @property
+    def projection(self) -> np.ndarray:
+        return self.window.projection * np.array([[self.window.squeeze], [1], [1]], np.float32)
+
+    @property
+    def image_from_layer(self) -> np.ndarray:
+        pixels = self.window.pixels[_CORNERS[:, 1], _CORNERS[:, 0]]
+        return cv2.getAffineTransform(_CORNERS.astype(np.float32), pixels)
+
+    def place_of(self, point: np.ndarray) -> np.ndarray:
+        column, row, depth = self.projection @ (*point, 1)
+        return np.array([column, row]) / depth
+
+    def pixel_of(self, place: np.ndarray) -> np.ndarray:
+        """In the camera's picture."""
+        column, row = np.clip(np.round(place), 0, (COLUMNS - 1, ROWS - 1)).astype(int)
+        return self.window.pixels[row, column]
+
+    def blurred(self, values: np.ndarray, metres: float) -> np.ndarray:
+        across, down = metres * self.cells_a_metre
+        return cv2.GaussianBlur(values, (0, 0), across, sigmaY=down, borderType=cv2.BORDER_CONSTANT)
+
+    def bump(self, place: np.ndarray, metres: float) -> np.ndarray:
+        """A Gaussian with a peak of 1."""
+        across, down = (
+            np.exp(-(((np.arange(count) - middle) / spread) ** 2) / 2, dtype=np.float32)
+            for count, middle, spread in zip((COLUMNS, ROWS), place, metres * self.cells_a_metre)
+        )
+        return np.outer(down, across)
+
+
+def window_on(camera: Camera, points: np.ndarray) -> Window:
+    return Window(camera, points, _MARGIN, (COLUMNS, ROWS))

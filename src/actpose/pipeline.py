@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from actpose.actions.stages import Actions2D, Actions3D
 from actpose.cues.presets import make_cue
-from actpose.formats.model import Model
 from actpose.pose.estimator import PoseEstimator
-from actpose.records import Actions, FrameSet, Observations, People, Site
+from actpose.records import Actions, FrameSet, Model, Observations, People, Site
 from actpose.settings import Settings
 
 

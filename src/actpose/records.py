@@ -81,6 +81,12 @@ class Layer:
     person: int | None = None
 
 
+SILHOUETTES = "silhouettes"
+"""The name of a uint8 layer whose bits are those below. All the picture beyond it is background."""
+SOLID, UNSURE, EDGE = 1, 2, 4
+"""Foreground; a shadow or an occluder, where somebody may or may not be; an edge."""
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """What stage 1 kept of a frame."""
@@ -171,6 +177,8 @@ class Motion:
     """(n, 15, 3) in the order of `body.joints.JOINTS`; NaN where a joint is not given."""
     seen: np.ndarray | None = None
     """(n, 15) bool, where the source tells seen joints from inferred ones."""
+    confidence: np.ndarray | None = None
+    """(n, 15) from 0 to 1, where the source gives it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,3 +187,20 @@ class Take:
 
     motions: dict[int, Motion]
     segments: list[Segment] = field(default_factory=list)
+
+
+Part = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What `train` learns: named parts, each a set of plain arrays."""
+
+    actions_2d: Part = field(default_factory=dict)
+    """Stage 2's recogniser."""
+    manifolds: Part = field(default_factory=dict)
+    """Stage 3's pose manifolds."""
+    actions_3d: Part = field(default_factory=dict)
+    """Stage 4's recogniser."""
+    examples: Part = field(default_factory=dict)
+    """The labelled motion that the model was trained on, so that classes can be added to it."""

@@ -8,9 +8,8 @@ from actpose.body.kinematics import joint_positions, link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS, USUAL
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
-from actpose.formats.model import Model
 from actpose.pose.estimator import PoseEstimator
-from actpose.records import Observations, Sighting, View
+from actpose.records import Model, Observations, Sighting, View
 from actpose.settings import Settings
 
 _BODY = USUAL + 0.9 * (np.arange(len(USUAL)) == 2)

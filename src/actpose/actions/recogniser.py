@@ -6,7 +6,7 @@ import numpy as np
 
 from actpose.actions.forest import MISSING, REACH, Forest, class_beliefs, cover, find_leaves
 from actpose.actions.relations import KINDS, MEMORY, POINTS
-from actpose.actions.windows import CHANGE
+from actpose.actions.windows import AT_PEAK
 from actpose.body.joints import JOINTS
 from actpose.compiled import kernel
 from actpose.errors import InputError
@@ -49,7 +49,7 @@ class Recogniser:
 
     def _is_sound(self) -> bool:
         columns = len(self.relations) * len(self.windows)
-        bounds = (self.relations, [len(KINDS), *[POINTS] * 4, MEMORY + 1]), (self.windows, [CHANGE + 1, 256, 256])
+        bounds = (self.relations, [len(KINDS), *[POINTS] * 4, MEMORY + 1]), (self.windows, [AT_PEAK + 1, 256, 256])
         return (
             set(self.joints) <= set(JOINTS)
             and all(a.dtype == np.int64 and a.shape[1:] == (len(b),) and ((a >= 0) & (a < b)).all() for a, b in bounds)
@@ -85,8 +85,10 @@ def _vote(
     for feature in range(len(leaves)):
         beliefs = class_beliefs(weights, unit, leaves[feature])
         first = row + feature - REACH
-        for action in np.flatnonzero(beliefs > _NEGLIGIBLE):
-            votes = beliefs[action] * trust * cover(shares, spans, leaves[feature], action)
+        for action, belief in enumerate(beliefs):
+            if belief < _NEGLIGIBLE:
+                continue
+            votes = belief * trust * cover(shares, spans, leaves[feature], action)
             chosen = -1 if unusual_share(responses[feature], limits[action]) > strangeness else action
             for tick in range(max(first, 0), min(first + len(votes), len(ballot))):
                 ballot[tick, chosen] += votes[tick - first]

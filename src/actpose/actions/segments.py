@@ -1,6 +1,7 @@
 """From a stream of actions to segments that do not overlap."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from actpose.records import Actions, Segment
@@ -11,6 +12,13 @@ LOOK_AHEAD = 0.5
 _SHORTEST = 0.3
 _ROUNDING = 1e-3
 _LONGEST_FRAME = 0.1
+
+
+def by_person(segments: Iterable[Segment]) -> dict[int, list[Segment]]:
+    grouped = defaultdict(list)
+    for segment in segments:
+        grouped[segment.person].append(segment)
+    return dict(grouped)
 
 
 class SegmentLog:

@@ -7,8 +7,7 @@ from actpose.actions.poses import flat_pose, visible
 from actpose.actions.recogniser import Recogniser
 from actpose.actions.ticks import LONGEST_GAP, RATE, tick_at
 from actpose.actions.voting import LIVE_TRUST, Voter
-from actpose.formats.model import Model
-from actpose.records import Action, Actions, Observations, People
+from actpose.records import Action, Actions, Model, Observations, People
 from actpose.settings import Settings
 
 

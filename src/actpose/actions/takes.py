@@ -15,8 +15,7 @@ from actpose.actions.ticks import RATE, tick_at, unbroken
 from actpose.actions.voting import SMOOTH_TRUST, Voter
 from actpose.body.joints import JOINTS
 from actpose.errors import InputError
-from actpose.formats.model import Model
-from actpose.records import Actions, Motion, Segment
+from actpose.records import Actions, Model, Motion, Segment
 from actpose.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -38,11 +37,10 @@ def recognize(
     recogniser, stage = Recogniser.from_arrays(model.actions_3d), Actions3D(model, settings)
     _check_joints(motions, recogniser)
     segments: list[Segment] = []
-    for person, stretch in _stretches(motions):
+    for person, motion in motions.items():
+        own = Motion(motion.times, visible(motion.positions, motion.seen))
         record = SegmentLog(segments.append)
-        for report in (
-            _with_hindsight(person, stretch, recogniser, settings) if smooth else _live(person, stretch, stage)
-        ):
+        for report in _with_hindsight(person, own, recogniser, settings) if smooth else _live(person, own, stage):
             record.add(report)
             on_report(report)
         record.close()
@@ -59,15 +57,6 @@ def _check_joints(motions: dict[int, Motion], recogniser: Recogniser) -> None:
         log.warning("There is no %s: actions are told from the other joints.", ", ".join(missing))
 
 
-def _stretches(motions: dict[int, Motion]) -> Iterator[tuple[int, Motion]]:
-    for person, motion in motions.items():
-        poses = visible(motion.positions, motion.seen)
-        present = np.isfinite(poses).any(axis=(1, 2))
-        times, poses = motion.times[present], poses[present]
-        for stretch in unbroken(times):
-            yield person, Motion(times[stretch], poses[stretch])
-
-
 def _live(person: int, motion: Motion, stage: Actions3D) -> Iterator[Actions]:
     stage.reset()
     for time, pose in zip(motion.times.tolist(), motion.positions):
@@ -75,11 +64,15 @@ def _live(person: int, motion: Motion, stage: Actions3D) -> Iterator[Actions]:
 
 
 def _with_hindsight(person: int, motion: Motion, recogniser: Recogniser, settings: Settings) -> Iterator[Actions]:
-    voter = Voter(recogniser, settings.actions.strangeness, SMOOTH_TRUST)
-    voter.add(motion.times, motion.positions)
-    first, last = tick_at(motion.times[0]), tick_at(motion.times[-1])
-    confidences = voter.confidences(first, last)
-    times = np.maximum(np.arange(first, last + 1) / RATE, motion.times[0]).tolist()
-    for start, end, label in decode(confidences, _HINDSIGHT_STEADINESS * settings.actions.steadiness):
-        for row in range(start, end):
-            yield Actions(times[row], (action_of(person, recogniser.classes, label, confidences[row], times[start]),))
+    present = np.flatnonzero(np.isfinite(motion.positions).any(axis=(1, 2)))
+    for stretch in unbroken(motion.times[present]):
+        times, poses = motion.times[present[stretch]], motion.positions[present[stretch]]
+        voter = Voter(recogniser, settings.actions.strangeness, SMOOTH_TRUST)
+        voter.add(times, poses)
+        first, last = tick_at(times[0]), tick_at(times[-1])
+        confidences = voter.confidences(first, last)
+        stamps = np.maximum(np.arange(first, last + 1) / RATE, times[0]).tolist()
+        for start, end, label in decode(confidences, _HINDSIGHT_STEADINESS * settings.actions.steadiness):
+            for row in range(start, end):
+                action = action_of(person, recogniser.classes, label, confidences[row], stamps[start])
+                yield Actions(stamps[row], (action,))

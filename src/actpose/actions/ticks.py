@@ -1,6 +1,7 @@
 """The recogniser's own clock, which makes it indifferent to the frame rate."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def tick_at(time: float) -> int:
 def unbroken(times: np.ndarray) -> list[slice]:
     """The stretches of `times` between long gaps."""
     cuts = [0, *(np.flatnonzero(np.diff(times) > LONGEST_GAP) + 1).tolist(), len(times)]
-    return [slice(first, end) for first, end in zip(cuts, cuts[1:]) if end > first]  # noqa: RUF007
+    return [slice(first, end) for first, end in pairwise(cuts) if end > first]
 
 
 @kernel

@@ -12,6 +12,7 @@ from actpose.body.joints import JOINTS
 OPEN_TICKS = 8
 """The latest ticks, for which votes still count when running live."""
 _AHEAD = 8
+"""Ticks to come for which votes are kept. They stand in for a view until its next look."""
 _BATCH = 1024
 _FEW_VOTES = 0.05
 
@@ -23,10 +24,13 @@ def _trust(back: float, ahead: float) -> np.ndarray:
 
 
 LIVE_TRUST = _trust(6, 1.3)
-SMOOTH_TRUST = _trust(20, 8)
+SMOOTH_TRUST = _trust(15, 1.5)
+"""With hindsight, features from late in an action, which have seen most of it, speak for its beginning too."""
 
 
 class Voter:
+    """Its ballot has a row for each of the open ticks, those that the last poses reached, and those ahead."""
+
     def __init__(self, recogniser: Recogniser, strangeness: float, trust: np.ndarray, flat: bool = False) -> None:
         self._recogniser, self._strangeness, self._trust, self._flat = recogniser, strangeness, trust, flat
         self._mask = np.array([[0.0 if joint in recogniser.joints else np.nan] for joint in JOINTS])

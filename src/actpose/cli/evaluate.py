@@ -7,10 +7,6 @@ import click
 
 from actpose.cli import options
 from actpose.cli.output import check_is_free, echo_table
-from actpose.evaluation.comparison import compare
-from actpose.evaluation.plots import PLOT_FILES, plots
-from actpose.formats.tables import text_cell, write_table
-from actpose.formats.truth import read_truth
 from actpose.settings import Settings
 
 _FIGURES, _JOINTS, _CONFUSION = "figures.json", "joint_errors.csv", "confusion.csv"
@@ -25,6 +21,11 @@ _FIGURES, _JOINTS, _CONFUSION = "figures.json", "joint_errors.csv", "confusion.c
 @options.settings
 def command(result: Path, truth: Path, out: Path | None, as_json: bool, overwrite: bool, settings: Settings) -> None:
     """Compare RESULT, a folder from `track` or `recognize`, with TRUTH: a take, or a recording that has one."""
+    from actpose.evaluation.comparison import compare
+    from actpose.evaluation.plots import PLOT_FILES, plots
+    from actpose.formats.tables import text_cell, write_table
+    from actpose.formats.truth import read_truth
+
     comparison = compare(result, read_truth(truth, settings))
     if as_json:
         click.echo(json.dumps(comparison.figures()))

@@ -4,15 +4,9 @@ from pathlib import Path
 
 import click
 
-from actpose.actions.takes import recognize
 from actpose.cli import options
 from actpose.cli.output import check_is_free
 from actpose.errors import InputError
-from actpose.formats.labels import write_segments
-from actpose.formats.model import load_model
-from actpose.formats.scores import SCORES_FILE, ScoreWriter
-from actpose.formats.takes import ACTIONS_FILE, read_motions
-from actpose.records import Actions
 from actpose.settings import Settings
 
 
@@ -25,6 +19,13 @@ from actpose.settings import Settings
 @options.settings
 def command(take: Path, out: Path, model: Path | None, smooth: bool, overwrite: bool, settings: Settings) -> None:
     """Name the actions in TAKE, a folder with a joints.csv. People keep their ids."""
+    from actpose.actions.takes import recognize
+    from actpose.formats.labels import write_segments
+    from actpose.formats.model import load_model
+    from actpose.formats.scores import SCORES_FILE, ScoreWriter
+    from actpose.formats.takes import ACTIONS_FILE, read_motions
+    from actpose.records import Actions
+
     check_is_free([out / ACTIONS_FILE, out / SCORES_FILE], overwrite)
     motions, loaded = read_motions(take), load_model(model)
     reports: list[Actions] = []

@@ -1,19 +1,16 @@
 """`actpose train`"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
-from tqdm import tqdm
 
 from actpose.cli import options
 from actpose.cli.output import check_is_free, echo_table
-from actpose.errors import InputError
-from actpose.formats.model import load_model, save_model
-from actpose.formats.takes import ACTIONS_FILE, JOINTS_FILE
-from actpose.formats.truth import read_truth
-from actpose.records import Take
 from actpose.settings import Settings
-from actpose.training.model import STEPS, Training, train_model
+
+if TYPE_CHECKING:
+    from actpose.training.model import Training
 
 
 @click.command()
@@ -27,9 +24,15 @@ def command(
     inputs: tuple[Path, ...], out: Path, extend: bool, model: Path | None, overwrite: bool, settings: Settings
 ) -> None:
     """Learn the actions in INPUTS: takes with an actions.csv, or recordings with truth/."""
+    from tqdm import tqdm
+
+    from actpose.formats.model import load_model, save_model
+    from actpose.formats.truth import read_labelled
+    from actpose.training.model import STEPS, train_model
+
     check_is_free([out], overwrite)
     base = load_model(model) if extend or model else None
-    takes = [_labelled_take(path, settings) for path in inputs]
+    takes = [read_labelled(path, settings) for path in inputs]
     with tqdm(desc="Training", total=STEPS, disable=None, leave=False) as bar:
         training = train_model(takes, settings, base, bar.update)
     save_model(out, training.model)
@@ -37,16 +40,7 @@ def command(
     click.echo(f"Wrote {out}. Use it with --model.")
 
 
-def _labelled_take(path: Path, settings: Settings) -> Take:
-    take = read_truth(path, settings)
-    if not take.motions:
-        raise InputError(f"{path} has no poses: a take needs {JOINTS_FILE}, as `actpose track` writes it")
-    if not take.segments:
-        raise InputError(f"{path} has no labels: add rows of person,start,end,action to its {ACTIONS_FILE}")
-    return take
-
-
-def _report(training: Training) -> None:
+def _report(training: "Training") -> None:
     recalls = training.scores.recalls() if training.scores else {}
     rows = [["class", "examples", "sides", "held-out accuracy"]]
     for action, count in sorted(training.examples.items()):

@@ -1,12 +1,13 @@
 """How well actions were named, and how soon."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean, median
 
 import numpy as np
 
-from actpose.actions.segments import LOOK_AHEAD
+from actpose.actions.segments import LOOK_AHEAD, by_person
 from actpose.formats.scores import ScoreTrace
 from actpose.records import Segment
 
@@ -34,19 +35,12 @@ class ActionScores:
 
     def figures(self) -> dict[str, float]:
         found = sum(overlap > _FOUND_OVERLAP for overlap in self.overlaps)
-        figures = {"action_frames": np.mean(list(self.recalls().values()))} if self.recalls() else {}
-        figures["action_clips"] = np.mean(self.clips)
+        figures = {"action_frames": fmean(self.recalls().values())} if self.recalls() else {}
+        figures["action_clips"] = fmean(self.clips)
         figures["segment_f1"] = 2 * found / (len(self.clips) + max(self.answers, found))
         if self.start_errors:
-            figures["start_error_s"] = np.median(np.abs(self.start_errors))
-        return {name: float(value) for name, value in figures.items()}
-
-
-def by_person(segments: Iterable[Segment]) -> dict[int, list[Segment]]:
-    grouped = defaultdict(list)
-    for segment in segments:
-        grouped[segment.person].append(segment)
-    return dict(grouped)
+            figures["start_error_s"] = median(map(abs, self.start_errors))
+        return figures
 
 
 def score_actions(

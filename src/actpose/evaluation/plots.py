@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from actpose.actions.segments import by_person
 from actpose.actions.ticks import unbroken
-from actpose.evaluation.actions import by_person
 from actpose.evaluation.comparison import Comparison
 from actpose.evaluation.poses import LIMB_JOINTS, PoseScores
 from actpose.records import Segment

@@ -2,30 +2,17 @@
 
 import zipfile
 from collections import defaultdict
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
 from actpose.errors import InputError
+from actpose.records import Model, Part
 
 FORMAT_VERSION = 1
 SHIPPED_MODEL = Path(__file__).parents[1] / "data" / "default.actpose"
 _VERSION_KEY = "actpose_model_format"
-
-Part = dict[str, np.ndarray]
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    actions_2d: Part = field(default_factory=dict)
-    """Stage 2's recogniser."""
-    manifolds: Part = field(default_factory=dict)
-    """Stage 3's pose manifolds."""
-    actions_3d: Part = field(default_factory=dict)
-    """Stage 4's recogniser."""
-    examples: Part = field(default_factory=dict)
-    """The labelled motion that the model was trained on, so that classes can be added to it."""
 
 
 def load_model(path: Path | None = None) -> Model:
@@ -35,7 +22,7 @@ def load_model(path: Path | None = None) -> Model:
         raise InputError(f"{path}: there is no such model file: make one with `actpose train`")
     parts: dict[str, Part] = defaultdict(dict)
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             version = int(archive[_VERSION_KEY])
             if version > FORMAT_VERSION:
                 raise InputError(f"{path} has model format {version}, from a later release: upgrade actpose")

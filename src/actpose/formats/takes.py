@@ -2,6 +2,7 @@
 
 import csv
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TextIO
@@ -21,12 +22,8 @@ ACTIONS_FILE = "actions.csv"
 ACTIONS_2D_FILE = "actions_2d.csv"
 
 _POSITIONS = [f"{joint}_{axis}" for joint in JOINTS for axis in "xyz"]
-_SEEN = [f"{joint}_seen" for joint in JOINTS]
-_CONFIDENCES = [f"{joint}_confidence" for joint in JOINTS]
-_POSE_HEADER = ",".join(["time", "person", *_POSITIONS])
-_POSE_ROW = "%.4f,%d" + ",%.4f" * len(_POSITIONS)
-_SEEN_CELLS = ",%d" * len(JOINTS)
-_CONFIDENCE_CELLS = ",%.2f" * len(JOINTS)
+_EXTRAS = {"confidence": "%.2f", "seen": "%d"}
+"""A joint's further columns, named as the fields of `Motion`, and their formats."""
 _WIDEST_BODY = 10.0
 """Metres. Anything wider is in another unit."""
 
@@ -44,7 +41,8 @@ def read_motions(folder: Path) -> dict[int, Motion]:
         raise InputError(f"{folder} is not a take: give a folder that holds {JOINTS_FILE}, as `actpose track` writes")
     table = read_table(folder / JOINTS_FILE, ("time", "person"))
     _check_joint_columns(table)
-    names = [name for name in ("time", *_POSITIONS, *_SEEN) if name in table.columns]
+    extras = [f"{joint}_{extra}" for extra in _EXTRAS for joint in JOINTS]
+    names = [name for name in ("time", *_POSITIONS, *extras) if name in table.columns]
     rows = defaultdict(list)
     for line, cells in table.rows:
         person = labels.person_id(table, line, cells[table.columns["person"]])
@@ -71,29 +69,36 @@ def _motion(table: Table, rows: np.ndarray, names: list[str]) -> Motion:
     widths = (np.fmax.reduce(positions, axis=1) - np.fmin.reduce(positions, axis=1)).max(axis=1)
     if (widths > _WIDEST_BODY).mean() > 0.5:
         raise InputError(f"{table.path} has a body {np.nanmedian(widths):.0f} m across: give positions in metres")
-    seen = np.column_stack([columns[name] for name in _SEEN]) != 0 if set(_SEEN) & set(names) else None
-    return Motion(times, positions, seen)
+    given = [extra for extra in _EXTRAS if any(name.endswith(extra) for name in names)]
+    extras = {extra: np.column_stack([columns[f"{joint}_{extra}"] for joint in JOINTS]) for extra in given}
+    return Motion(times, positions, extras["seen"] != 0 if "seen" in extras else None, extras.get("confidence"))
 
 
 def write_take(folder: Path, take: Take) -> None:
     """Write `joints.csv`, and `actions.csv` if there are segments."""
-    with_seen = any(motion.seen is not None for motion in take.motions.values())
+    motions = take.motions.values()
+    extras = [extra for extra in _EXTRAS if any(getattr(motion, extra) is not None for motion in motions)]
+    header, layout = _layout(extras)
     rows = []
     for person, motion in take.motions.items():
-        seen = np.isfinite(motion.positions[..., 0]) if motion.seen is None else motion.seen
-        for time, positions, flags in zip(motion.times, motion.positions, seen):
-            row = _pose_row(time, person, positions).replace("nan", "")
-            rows.append((time, person, row + _SEEN_CELLS % tuple(flags.tolist()) if with_seen else row))
-    header = ",".join([_POSE_HEADER, *_SEEN]) if with_seen else _POSE_HEADER
+        given = np.isfinite(motion.positions[..., 0])
+        columns = [given if getattr(motion, extra) is None else getattr(motion, extra) for extra in extras]
+        values = np.hstack([motion.positions.reshape(-1, len(_POSITIONS)), *columns])
+        rows += [(time, person, row) for time, row in zip(motion.times.tolist(), values)]
+    rows.sort(key=lambda row: row[:2])
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / JOINTS_FILE).open("w", encoding="utf-8") as file:
-        file.writelines(f"{row}\n" for row in [header, *(row for _, _, row in sorted(rows))])
+        file.write(header)
+        file.writelines((layout % (time, person, *row.tolist())).replace("nan", "") for time, person, row in rows)
     if take.segments:
         labels.write_segments(folder / ACTIONS_FILE, take.segments)
 
 
-def _pose_row(time: float, person: int, positions: np.ndarray) -> str:
-    return _POSE_ROW % (time, person, *positions.ravel().tolist())
+def _layout(extras: Collection[str]) -> tuple[str, str]:
+    """The header line of `joints.csv`, and the format of a row."""
+    names = ["time", "person", *_POSITIONS, *(f"{joint}_{extra}" for extra in extras for joint in JOINTS)]
+    cells = ["%.4f", "%d", *["%.4f"] * len(_POSITIONS), *(_EXTRAS[extra] for extra in extras for _ in JOINTS)]
+    return ",".join(names) + "\n", ",".join(cells) + "\n"
 
 
 class TakeWriter(ExitStack):
@@ -105,16 +110,17 @@ class TakeWriter(ExitStack):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         folder.mkdir(parents=True, exist_ok=True)
-        self._joints = self._open(folder / JOINTS_FILE, ",".join([_POSE_HEADER, *_CONFIDENCES, *_SEEN]))
+        header, self._row = _layout(_EXTRAS)
+        self._joints = self._open(folder / JOINTS_FILE)
+        self._joints.write(header)
         self._actions = self._segment_log(folder / ACTIONS_FILE)
         self._actions_2d = self._segment_log(folder / ACTIONS_2D_FILE)
-        self._scores = ScoreWriter(self.enter_context((folder / SCORES_FILE).open("w", buffering=1, encoding="utf-8")))
+        self._scores = ScoreWriter(self._open(folder / SCORES_FILE))
 
     def add_people(self, people: People) -> None:
         for skeleton in people.skeletons:
-            confidences = _CONFIDENCE_CELLS % tuple(skeleton.confidence.tolist())
-            seen = _SEEN_CELLS % tuple(skeleton.seen.tolist())
-            self._joints.write(f"{_pose_row(people.stamp, skeleton.person, skeleton.positions)}{confidences}{seen}\n")
+            values = np.concatenate([skeleton.positions.ravel(), skeleton.confidence, skeleton.seen]).tolist()
+            self._joints.write(self._row % (people.stamp, skeleton.person, *values))
 
     def add_actions(self, actions: Actions) -> None:
         self._actions.add(actions)
@@ -123,13 +129,12 @@ class TakeWriter(ExitStack):
     def add_actions_2d(self, actions: Actions) -> None:
         self._actions_2d.add(actions)
 
-    def _open(self, path: Path, header: str) -> TextIO:
-        file = self.enter_context(path.open("w", buffering=1, encoding="utf-8"))
-        file.write(f"{header}\n")
-        return file
+    def _open(self, path: Path) -> TextIO:
+        return self.enter_context(path.open("w", buffering=1, encoding="utf-8"))
 
     def _segment_log(self, path: Path) -> SegmentLog:
-        writer = csv.writer(self._open(path, ",".join(labels.COLUMNS)), lineterminator="\n")
+        writer = csv.writer(self._open(path), lineterminator="\n")
+        writer.writerow(labels.COLUMNS)
         log = SegmentLog(lambda segment: writer.writerow(labels.segment_row(segment)))
         self.callback(log.close)
         return log

@@ -1,9 +1,11 @@
-"""Labelled motion from wherever a user points: a take, or a recording that has one."""
+"""Labelled motion from wherever a user points: a take, a recording that has one, or motion capture."""
 
 from pathlib import Path
 
 from actpose.errors import InputError
+from actpose.formats import recording
 from actpose.formats.labels import read_segments
+from actpose.formats.mocap import READERS, read_motion_capture
 from actpose.formats.takes import ACTIONS_FILE, JOINTS_FILE, read_take
 from actpose.records import Take
 from actpose.settings import Settings
@@ -16,12 +18,18 @@ def read_truth(path: Path, settings: Settings) -> Take:
             return read_take(folder)
         if (folder / ACTIONS_FILE).exists():
             return Take({}, read_segments(folder / ACTIONS_FILE))
-    remedy = f"give a folder with {JOINTS_FILE} and {ACTIONS_FILE}, or a recording with truth/"
-    if not path.exists() or path.suffix.lower() == ".csv":
-        raise InputError(f"{path} is not a take: {remedy}")
+    if take := recording.read_truth(path, settings):
+        return take
+    if path.suffix.lower() in READERS:
+        return read_motion_capture(path, settings.recording)
+    raise InputError(f"{path} is not a take: give a folder with {JOINTS_FILE} and {ACTIONS_FILE}, or one with truth/")
 
-    from actpose.formats.recording import open_recording
 
-    if (take := open_recording(path, settings).truth()) is None:
-        raise InputError(f"{path} has no truth: {remedy}")
+def read_labelled(path: Path, settings: Settings) -> Take:
+    """A take that can be trained on."""
+    take = read_truth(path, settings)
+    if not take.motions:
+        raise InputError(f"{path} has no poses: a take needs {JOINTS_FILE}, as `actpose track` writes it")
+    if not take.segments:
+        raise InputError(f"{path} has no labels: add rows of person,start,end,action to its {ACTIONS_FILE}")
     return take

@@ -21,7 +21,7 @@ class ActionSettings(Group, frozen=True):
 
 
 class TrainingSettings(Group, frozen=True):
-    trees: Annotated[int, Meta(description="Trees of the 3D forest; the 2D one has a third.", ge=3, le=1000)] = 96
+    trees: Annotated[int, Meta(description="Trees of the 3D forest; the 2D one has a quarter.", ge=4, le=1000)] = 300
     samples: Annotated[
         int,
         Meta(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from actpose.actions.poses import visible
+from actpose.actions.segments import by_person
 from actpose.actions.ticks import RATE, resample, tick_at, unbroken
 from actpose.body.joints import JOINTS
 from actpose.errors import InputError
@@ -33,10 +34,8 @@ class Example:
 
 def examples_of(take: Take) -> dict[int, list[Example]]:
     """By person. Time without a label teaches nothing: it may hold any action."""
-    segments, examples = defaultdict(list), defaultdict(list)
-    for segment in take.segments:
-        segments[segment.person].append(segment)
-    for person, own in segments.items():
+    examples: dict[int, list[Example]] = defaultdict(list)
+    for person, own in by_person(take.segments).items():
         motion = take.motions[person]
         poses = visible(motion.positions, motion.seen)
         for stretch in unbroken(motion.times):

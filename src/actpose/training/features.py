@@ -18,7 +18,7 @@ from actpose.actions.relations import (
     VELOCITY,
     measure,
 )
-from actpose.actions.windows import CHANGE, HIGHEST, LOWEST, MEAN, RANGE, TRAVEL
+from actpose.actions.windows import AT_PEAK, CHANGE, CIRCLING, HIGHEST, LOWEST, MEAN, RANGE, TOGETHER, TRAVEL
 from actpose.body.joints import JOINTS, mirrored
 
 WINDOWS_3D = np.array(
@@ -27,6 +27,8 @@ WINDOWS_3D = np.array(
         *[(statistic, 0, age) for statistic in (LOWEST, HIGHEST) for age in (8, 18, 45)],
         *[(statistic, 0, age) for statistic in (RANGE, TRAVEL) for age in (8, 20)],
         *[(CHANGE, 0, age) for age in (6, 14, 30)],
+        *[(statistic, 0, age) for statistic in (TOGETHER, AT_PEAK) for age in (12, 24, 45)],
+        *[(CIRCLING, 0, age) for age in (8, 14, 22, 32, 45)],
     ]
 )
 WINDOWS_2D = np.array(
@@ -43,7 +45,7 @@ _WEIGHTS = np.array([_WEIGHT_OF_PART.get(name.split("_")[-1], 1) * (0.35 if "lef
 _TWINS = mirrored(JOINTS)
 _FREE_SHARE = 0.2
 """Of the relations, this share takes any joints for its reference. The others take the body's own axes."""
-_LAGS = (0, 0, 0, 0, 0, 0, 3, 8)
+_LAGS = (0, 0, 0, 3, 6, 10)
 
 
 def draw_relations(

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from actpose.actions.segments import by_person
 from actpose.actions.takes import recognize
 from actpose.errors import InputError
-from actpose.evaluation.actions import ActionScores, by_person, score_actions
+from actpose.evaluation.actions import ActionScores, score_actions
 from actpose.formats.labels import spelling_key, with_one_spelling
-from actpose.formats.model import Model
-from actpose.records import UNKNOWN, Take
+from actpose.records import UNKNOWN, Model, Take
 from actpose.settings import Settings
 from actpose.training.examples import Example, examples_of, pack, unpack
 from actpose.training.handedness import handed_classes
@@ -64,7 +64,7 @@ def train_model(
     scores = _try_on(held_out, takes, own, lesson, settings) if held_out else None
     progress()
     lesson = Lesson(examples, handed, settings.training, flat=True)
-    actions_2d = lesson.grow(settings.training.trees // 3).to_arrays()
+    actions_2d = lesson.grow(settings.training.trees // 4).to_arrays()
     progress()
     manifolds = train_manifolds(takes, base.manifolds if base else None)
     progress()

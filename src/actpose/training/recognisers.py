@@ -18,8 +18,8 @@ from actpose.training.trees import grow_forest
 _RELATIONS = 192
 _FLAT_RELATIONS = 96
 _FLAT_KINDS = ("distance", "normal_plane", "normal_plane", "velocity")
-_LEAVES = 400
 _USUAL_SAMPLES = (2400, 8000)
+"""Samples of each class: three for each labelled tick, within these bounds."""
 _LIMIT_SAMPLES = 600
 _UNUSUAL = 0.005
 """Share of a class's samples that lie beyond each limit of its usual responses."""
@@ -28,7 +28,9 @@ _UNUSUAL = 0.005
 class Lesson:
     """Samples drawn once, from which recognisers are grown with all the examples or with some."""
 
-    def __init__(self, examples: list[Example], handed: Collection[str], settings: TrainingSettings, flat: bool):
+    def __init__(
+        self, examples: list[Example], handed: Collection[str], settings: TrainingSettings, flat: bool
+    ) -> None:
         self._examples, self._rng = examples, np.random.default_rng(settings.seed)
         self._classes = (*sorted({example.action for example in examples} - {UNKNOWN}), UNKNOWN)
         given = np.any([np.isfinite(example.poses[..., 0]).any(axis=0) for example in examples], axis=0)
@@ -44,7 +46,7 @@ class Lesson:
         """A recogniser that has not seen the examples in `without`."""
         unseen = set(without)
         rows = np.flatnonzero(np.array([example not in unseen for example in self._examples])[self._sources])
-        forest = grow_forest(self._samples, rows, len(self._classes), trees, _LEAVES, self._rng)
+        forest = grow_forest(self._samples, rows, len(self._classes), trees, self._rng)
         limits = np.array([self._limits(rows[self._samples.classes[rows] == k]) for k in range(len(self._classes))])
         return Recogniser(
             self._classes,

@@ -19,8 +19,9 @@ _LONGEST_PIECE = 60
 _SAMPLES_A_PIECE = 8
 _SPEED_SPREAD = 0.15
 _SPLICED_SHARE = 0.4
+_JUST_ARRIVED_SHARE = 0.1
+_SHORT_LEAD_IN = 10
 _FADE = 4
-_MIRROR = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Sampler:
 
     def _turns(self, examples: list[Example], each: int) -> Iterator[tuple[int, int]]:
         """The classes take turns. Within one, a long example comes up more often, but not in proportion."""
-        members = defaultdict(list)
+        members: dict[str, list[int]] = defaultdict(list)
         for index, example in enumerate(examples):
             members[example.action] += [index] * round(np.sqrt((example.end - example.first) / 15 + 1))
         orders = [self.rng.permutation(own) for own in members.values()]
@@ -57,31 +58,35 @@ class Sampler:
                 yield order[turn % len(order)], min(_SAMPLES_A_PIECE, each - done)
 
     def _sample(self, example: Example, count: int, endings: deque[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Responses and spans of `count` instants, spread over one varied piece of the example."""
         rng = self.rng
-        speed = np.exp(rng.normal(0, _SPEED_SPREAD))
-        first = rng.integers(example.first, max(example.end - _LONGEST_PIECE, example.first) + 1)
+        first = int(rng.integers(example.first, max(example.end - _LONGEST_PIECE, example.first) + 1))
         end = min(first + _LONGEST_PIECE, example.end)
         spliced = len(endings) > 0 and rng.random() < _SPLICED_SHARE
-        lead_in = rng.integers(0, 10) if spliced or rng.random() < 0.1 else LEAD_IN
+        lead_in = int(rng.integers(_SHORT_LEAD_IN)) if spliced or rng.random() < _JUST_ARRIVED_SHARE else LEAD_IN
+        speed = np.exp(rng.normal(0, _SPEED_SPREAD))
         at = np.arange(max(first - lead_in, 0), min(end + LEAD_OUT, len(example.poses)) - 0.5, speed)
-        poses = as_another_person(resample(np.arange(len(example.poses), dtype=float), example.poses, at), rng)
-        if example.action not in self.handed and rng.random() < _MIRROR:
-            poses = mirror(poses)
-        poses = (as_filmed if self.flat else as_tracked)(poses, rng)
-        values = measure_sides(poses, self.relations, 0, self.flat, two_sided=not self.handed)
-        began, ended = (example.first - at[0]) / speed, (example.end - 1 - at[0]) / speed
-        low, high = round((first - at[0]) / speed), round((end - 1 - at[0]) / speed)
-        low -= DELAY if low == 0 and not spliced else 0  # The first ticks of a track must get their label too.
-        rows = np.linspace(low, high + 1, count, endpoint=False) + rng.random(count) * (high + 1 - low) / count
-        rows = np.clip(np.floor(rows).astype(np.int64) + DELAY, 0, len(poses) - 1)
-        before, after = np.clip(rows - DELAY - began, 0, REACH), np.clip(ended - rows + DELAY, 0, REACH)
+        values = self._varied_values(example, at)
         history = self._splice(endings, values) if spliced else values
         endings.append(values[:, -LEAD_IN:])
-        responses = summarise(history, rows + history.shape[1] - len(poses), self.windows)
+
+        began, low, high, ended = (np.array([example.first, first, end - 1, example.end - 1]) - at[0]) / speed
+        low = -DELAY if low == 0 and not spliced else low  # The first ticks of a track must get their label too.
+        instants = np.floor(low + (np.arange(count) + rng.random(count)) * (high + 1 - low) / count)
+        rows = np.clip(instants.astype(np.int64) + DELAY, 0, len(at) - 1)
+        before, after = np.clip([rows - DELAY - began, ended - rows + DELAY], 0, REACH)
+        responses = summarise(history, rows + history.shape[1] - len(at), self.windows)
         return responses, np.column_stack([after - before, after + before]) / 2
 
+    def _varied_values(self, example: Example, at: np.ndarray) -> np.ndarray:
+        poses = as_another_person(resample(np.arange(len(example.poses), dtype=float), example.poses, at), self.rng)
+        if example.action not in self.handed and self.rng.random() < 0.5:
+            poses = mirror(poses)
+        poses = (as_filmed if self.flat else as_tracked)(poses, self.rng)
+        return measure_sides(poses, self.relations, 0, self.flat, two_sided=not self.handed)
+
     def _splice(self, endings: deque[np.ndarray], values: np.ndarray) -> np.ndarray:
-        """Put another action in front, one that ends in a like pose, so that the order of a recording is not learned."""
+        """Put in front another action that ends in a like pose, so that the order of a recording is not learned."""
         offered = [endings[index] for index in self.rng.integers(len(endings), size=4)]
         start = values[:, :2][:, -1:]
         gaps = np.abs(np.array([ending[:, -1:] for ending in offered]) - start)

@@ -7,18 +7,17 @@ import numpy as np
 from actpose.actions.forest import Forest, class_beliefs, find_leaves, goes_above
 from actpose.compiled import kernel
 
-_RUN = 32
-"""Candidate tests are drawn as runs of neighbouring columns, which vector instructions try all at once."""
+_BAG = 0.1
+"""Share of the samples that a tree is grown on. Many small trees tell strangers' actions better than a few large."""
+_SMALLEST_LEAF, _MOST_LEAVES = 6, 240
+_RUNS, _RUN = 3, 32
+"""A node's candidate tests are runs of neighbouring columns, which vector instructions try all at once."""
 _JUDGES = 400
 """Samples that choose a node's test. More would choose about the same one."""
 _REGRESSION_SHARE = 0.4
 _PURE = 0.97
-_RUNS = 2
-_BAG = 0.35
-_EPOCHS = 2
-_STEP = 8.0
-_KEEP = 0.25
-_LEAF = 6
+"""A node in which one class has this share is always a regression node."""
+_EPOCHS, _STEP, _TREES_A_STEP = 3, 16.0, 0.25
 
 
 class Samples(NamedTuple):
@@ -30,17 +29,15 @@ class Samples(NamedTuple):
     """(n, 2) float64: ticks to the temporal centre of the sample's action, and from there to its ends."""
 
 
-def grow_forest(
-    samples: Samples, rows: np.ndarray, classes: int, trees: int, leaves: int, rng: np.random.Generator
-) -> Forest:
-    """A forest from these `rows` of the samples, with about as many `leaves` a tree at most."""
-    bag = max(round(_BAG * len(rows)), 1)
-    smallest = max(_LEAF, bag // leaves)
+def grow_forest(samples: Samples, rows: np.ndarray, classes: int, trees: int, rng: np.random.Generator) -> Forest:
+    """A forest from these `rows` of the samples."""
+    bag = max(round(_BAG * len(rows)), min(len(rows), _JUDGES))
+    smallest = max(_SMALLEST_LEAF, bag // _MOST_LEAVES)
     roots, all_tests, all_children = [], [], []
     nodes = 0
     for tree in range(trees):
-        own = np.sort(rng.choice(rows, bag, replace=False))
-        tests, children = _grow_tree(samples, own, classes, smallest, _RUNS, _REGRESSION_SHARE, rng.integers(2**31))
+        own = rng.choice(rows, bag, replace=False)
+        tests, children = _grow_tree(samples, own, classes, smallest, int(rng.integers(2**31)))
         first_leaf = nodes + tree
         roots.append(nodes if len(tests) else ~first_leaf)
         all_tests.append(tests)
@@ -49,17 +46,17 @@ def grow_forest(
     branches = np.array(roots, np.int32), np.concatenate(all_tests), np.concatenate(all_children)
     reached = find_leaves(*branches, samples.responses)
     shares, spans = _fill_leaves(samples, rows, reached, nodes + trees, classes)
-    weights = _refit(samples.classes, rows, reached, nodes + trees, classes, _EPOCHS, _STEP, _KEEP, rng.integers(2**31))
+    weights = _refit(samples.classes, rows, reached, nodes + trees, classes, int(rng.integers(2**31)))
     unit = max(float(np.abs(weights).max()), 1e-9) / 127
     return Forest(*branches, shares, spans, np.rint(weights / unit).astype(np.int8), np.array(unit))
 
 
 @kernel
 def _grow_tree(
-    samples: Samples, rows: np.ndarray, classes: int, smallest: int, runs: int, regression: float, seed: int
+    samples: Samples, rows: np.ndarray, classes: int, smallest: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Tests and children, as in `Forest`. `rows` come in random order."""
     np.random.seed(seed)
-    np.random.shuffle(rows)
     tests = np.zeros((len(rows), 3), np.uint16)
     children = np.zeros((len(rows), 2), np.int32)
     entropies = np.arange(_JUDGES + 1) * np.log(np.maximum(np.arange(_JUDGES + 1), 1))
@@ -70,7 +67,7 @@ def _grow_tree(
         own = rows[first:end]
         below = 0
         if len(own) >= 2 * smallest:
-            tests[nodes] = _best_test(samples, own[:_JUDGES], classes, runs, regression, entropies)
+            tests[nodes] = _best_test(samples, own[:_JUDGES], classes, entropies)
             below = _partition(samples.responses, own, tests[nodes])
         if 0 < below < len(own):
             link = nodes
@@ -86,20 +83,18 @@ def _grow_tree(
 
 
 @kernel
-def _best_test(
-    samples: Samples, judges: np.ndarray, classes: int, runs: int, regression: float, entropies: np.ndarray
-) -> tuple[int, int, int]:
+def _best_test(samples: Samples, judges: np.ndarray, classes: int, entropies: np.ndarray) -> tuple[int, int, int]:
     """The best of some random tests: by class entropy, or in a regression node by the spread of the centres."""
     counts, centres = np.zeros(classes, np.int32), np.zeros(classes, np.float32)
     for row in judges:
         counts[samples.classes[row]] += 1
         centres[samples.classes[row]] += samples.spans[row, 0]
-    regress = counts.max() > _PURE * len(judges) or np.random.random() < regression
+    regress = counts.max() > _PURE * len(judges) or np.random.random() < _REGRESSION_SHARE
     run = min(_RUN, samples.responses.shape[1])
     thresholds, missing = np.empty(run, np.uint8), np.empty(run, np.uint8)
     counts_above, centres_above = np.empty((classes, run), np.int32), np.empty((classes, run), np.float32)
     best, best_gain = (0, 255, 0), -np.inf
-    for _ in range(1 if counts.max() == len(judges) else runs):
+    for _ in range(1 if counts.max() == len(judges) else _RUNS):
         start = np.random.randint(samples.responses.shape[1] - run + 1)
         _draw_tests(samples.responses, judges, start, thresholds, missing)
         counts_above.fill(0)
@@ -115,9 +110,9 @@ def _best_test(
             gains = _regression_gains(counts, centres, counts_above, centres_above)
         else:
             gains = _entropy_gains(counts, counts_above, entropies)
-        k = gains.argmax()
+        k = int(gains.argmax())
         if gains[k] > best_gain:
-            best, best_gain = (start + k, np.int64(thresholds[k]), np.int64(missing[k])), gains[k]
+            best, best_gain = (start + k, int(np.int64(thresholds[k])), int(np.int64(missing[k]))), gains[k]
     return best
 
 
@@ -186,23 +181,15 @@ def _fill_leaves(
 
 @kernel
 def _refit(
-    truth: np.ndarray,
-    rows: np.ndarray,
-    reached: np.ndarray,
-    leaves: int,
-    classes: int,
-    epochs: int,
-    step: float,
-    keep: float,
-    seed: int,
+    truth: np.ndarray, rows: np.ndarray, reached: np.ndarray, leaves: int, classes: int, seed: int
 ) -> np.ndarray:
     """Logistic regression on the leaves of all trees. Each step sees only some trees, so that none is relied on."""
     np.random.seed(seed)
     trees = reached.shape[1]
-    used = max(int(keep * trees), 1)
+    used = max(int(_TREES_A_STEP * trees), 1)
     weights = np.zeros((leaves, classes), np.float32)
     own = np.empty(used, np.int32)
-    for _ in range(epochs):
+    for _ in range(_EPOCHS):
         for row in np.random.permutation(rows):
             first = np.random.randint(trees)
             for k in range(used):
@@ -211,5 +198,5 @@ def _refit(
             errors[truth[row]] -= 1
             for leaf in own:
                 for action in range(classes):
-                    weights[leaf, action] -= step * errors[action]
+                    weights[leaf, action] -= _STEP * errors[action]
     return weights / np.float32(trees)

@@ -51,7 +51,7 @@ class Synthesiser:
             self._squat: 30,
             self._wave: 60,
             self._clap: 24,
-            self._busy_hands: 50,
+            self._busy_hands: 90,
             self._gait: 110,
             self._flail: 30,
         }
@@ -100,6 +100,7 @@ class Synthesiser:
         give = uniform(0.2, 1) * np.sin(np.pi * progress) * (0.5 if before == "sit" else 1)
         body = start.posed(LEGS, self._legs(hips, knees), tipped).posed(LEGS, self._legs(80, 120), give * 0.8)
         body = body.posed(ARMS, self._any_arms(len(times)), np.sqrt(progress) * uniform(0.4, 1))
+        body = body.leaning(uniform(0, 45) * np.sin(np.pi * np.sqrt(progress)), towards * (abs(towards) < 135))
         upright = np.degrees(np.arcsin(start.trunk[-1, 2, 0])) * np.cos(np.radians(towards))
         body = body.tipped(tipped * (uniform(68, 95) + upright), towards)
         poses = body.grounded(start)
@@ -175,13 +176,13 @@ class Synthesiser:
         clap = self._source("clap", 3 * FPS)
         wrists = clap.poses()[:, ARMS[1::2]]
         closed = clap.bones[np.linalg.norm(wrists[:, 0] - wrists[:, 1], axis=1).argmin(), ARMS]
-        arms = clap.posed(ARMS, closed, self.rng.uniform(0, 0.55)).bones[:, ARMS]
+        arms = clap.posed(ARMS, closed, self.rng.uniform(0, 0.4)).bones[:, ARMS]
         body = self._source(self._choose("stand", "sit"), len(arms))
         return body.posed(ARMS, arms).poses(), {"clap": np.full(len(arms), True)}
 
     def _busy_hands(self) -> Made:
         """Standing or walking, also slowly, while holding or handling something."""
-        action = self._choose("stand", "walk")
+        action = self._choose("stand", "stand", "walk")
         body = self._hands_at_work(self._source(action, 4 * FPS, speed=self.rng.uniform(0.55, 1)), 0.9)
         poses = body.leaning(np.full(len(body.bones), self.rng.uniform(-3, 15))).poses()
         return poses, {action: np.full(len(poses), True)}
@@ -214,11 +215,14 @@ class Synthesiser:
     def _hands_at_work(self, body: Puppet, chance: float) -> Puppet:
         """Each arm, by this `chance`, moves slowly in front of the body, anywhere up to the face."""
         frames, uniform = len(body.bones), self.rng.uniform
+        swings, spreads = uniform((-10, 40), (60, 160), (2, 2)), uniform((0, -55), (35, 5), (2, 2))
+        if self.rng.random() < 0.4:  # Both hands on one thing, which is not clapping.
+            swings[1], spreads[1] = swings[0], spreads[0]
+        fidgets = self._wander((frames, 4, 2), uniform(0, 12), uniform(0.25, 0.5))
+        arms = limbs(swings.ravel() + fidgets[..., 0], spreads.ravel() + fidgets[..., 1])
         for side in (slice(0, 2), slice(2, 4)):
             if self.rng.random() < chance:
-                swings = np.tile([uniform(-10, 55), uniform(40, 155)], 2) + self._wander((frames, 4), uniform(0, 15))
-                spreads = np.tile([uniform(0, 25), uniform(-50, 5)], 2) + self._wander((frames, 4), uniform(0, 10))
-                body = body.posed(ARMS[side], limbs(swings, spreads)[:, side])
+                body = body.posed(ARMS[side], arms[:, side])
         return body
 
     def _recording(self, action: str) -> np.ndarray:
@@ -254,7 +258,7 @@ class Synthesiser:
         to_edge = np.minimum(np.arange(frames), np.arange(frames)[::-1]) / FPS - 0.4
         return _ease(to_edge / rise / self.rng.uniform(0.7, 1.3))
 
-    def _wander(self, shape: int | tuple[int, int], spread: float, seconds: float = 0.5) -> np.ndarray:
+    def _wander(self, shape: int | tuple[int, ...], spread: float, seconds: float = 0.5) -> np.ndarray:
         """Smooth noise."""
         width = seconds * FPS
         return spread * np.sqrt(2 * np.sqrt(np.pi) * width) * gaussian_filter1d(self.rng.normal(size=shape), width, 0)

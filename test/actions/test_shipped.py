@@ -1,0 +1,142 @@
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from actpose.actions.relations import mirror
+from actpose.actions.segments import SegmentLog
+from actpose.actions.stages import Actions2D, Actions3D
+from actpose.actions.takes import recognize
+from actpose.actions.ticks import resample
+from actpose.body.joints import JOINTS, KEYPOINTS
+from actpose.errors import InputError
+from actpose.evaluation.actions import score_actions
+from actpose.formats.calibration import read_calibration
+from actpose.formats.model import SHIPPED_MODEL
+from actpose.formats.takes import read_take
+from actpose.records import Motion, Observations, People, Segment, Sighting, Skeleton, View
+from actpose.settings import Settings
+
+LEGS = [index for index, name in enumerate(JOINTS) if name.endswith(("knee", "ankle"))]
+
+
+def frames_score(segments, truth):
+    return score_actions(segments, truth).figures()["action_frames"]
+
+
+def people_at(stamp, poses):
+    rest = np.zeros((15, 3)), np.zeros((15, 4)), np.ones(15), np.ones(15, bool)
+    return People(stamp, tuple(Skeleton(person, pose, *rest) for person, pose in poses.items()))
+
+
+def test_it_is_small_and_knows_its_classes(shipped):
+    names = "stand walk run jump wave clap bend crouch sit_down sit stand_up lie fall unknown"
+    assert SHIPPED_MODEL.stat().st_size < 10e6
+    assert set(shipped.actions_3d["classes"]) == set(shipped.actions_2d["classes"]) == set(names.split())
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+def test_it_names_the_samples_actions(shipped, home, smooth):
+    segments = recognize(home.motions, shipped, Settings(), smooth)
+    assert frames_score(segments, home.segments) > 0.93
+    assert len(segments) <= 14
+
+
+@pytest.mark.parametrize("change", ["turned", "moved", "child", "mirrored"])
+def test_heading_place_size_and_side_change_nothing(shipped, home, change):
+    poses = home.motions[0].positions
+    changed = {
+        "turned": poses @ Rotation.from_euler("z", 2.1).as_matrix(),
+        "moved": poses + np.array([250, -30, 0]),
+        "child": poses * 0.6,
+        "mirrored": mirror(poses),
+    }[change]
+    segments = recognize({0: Motion(home.motions[0].times, changed)}, shipped, Settings())
+    assert segments == recognize(home.motions, shipped, Settings())
+
+
+@pytest.mark.parametrize("rate", [10, 25, 60])
+def test_the_frame_rate_hardly_matters(shipped, home, rate):
+    motion, times = home.motions[0], np.arange(0, 18, 1 / rate)
+    segments = recognize({0: Motion(times, resample(motion.times, motion.positions, times))}, shipped, Settings())
+    assert frames_score(segments, home.segments) > 0.9
+
+
+def test_hidden_legs_are_left_out_of_the_decision(shipped, home):
+    motion, seen = home.motions[0], np.ones((len(home.motions[0].times), 15), bool)
+    seen[:, LEGS] = False
+    wild = motion.positions.copy()
+    wild[:, LEGS] += np.random.default_rng(0).normal(size=wild[:, LEGS].shape)
+    segments = recognize({0: Motion(motion.times, wild, seen)}, shipped, Settings())
+    assert segments == recognize({0: replace(motion, seen=seen)}, shipped, Settings())
+    assert frames_score(segments, home.segments) > 0.8
+
+
+def test_a_missing_trunk_is_refused_by_name(shipped, home):
+    poses = home.motions[0].positions.copy()
+    poses[:, JOINTS.index("left_hip")] = np.nan
+    with pytest.raises(InputError, match="left_hip"):
+        recognize({0: Motion(home.motions[0].times, poses)}, shipped, Settings())
+
+
+def test_a_handstand_is_unknown(shipped, home):
+    poses = home.motions[0].positions[60:180] * (1, -1, -1) + (0, 0, 2)
+    segments = recognize({0: Motion(np.arange(120) / 30, poses)}, shipped, Settings())
+    assert frames_score(segments, [Segment(0, 0, 4, "unknown")]) > 0.9
+
+
+def test_toppling_is_a_fall_and_then_lying(shipped, home):
+    standing, times = home.motions[0].positions[0], np.arange(0, 6, 1 / 30)
+    feet, axis = standing[LEGS[1::2]].mean(axis=0), standing[3] - standing[6]
+    turns = Rotation.from_rotvec(np.outer(-1.55 * np.clip(times - 2, 0, 1) ** 2, axis / np.linalg.norm(axis)))
+    poses = (standing - feet) @ turns.as_matrix().transpose(0, 2, 1) + feet
+    segments = recognize({0: Motion(times, poses)}, shipped, Settings())
+    assert [segment.action for segment in segments] == ["stand", "fall", "lie"]
+
+
+def test_live_reports_are_prompt_steady_and_dated(shipped, home):
+    stage, epoch, motion = Actions3D(shipped, Settings()), 1.8e9, home.motions[0]
+    steps = (stage.step(people_at(epoch + time, {7: pose})) for time, pose in zip(motion.times, motion.positions))
+    reports = [(step.stamp - epoch, *step.actions) for step in steps]
+    runs = [list(run) for _, run in groupby(reports, key=lambda report: report[1].label)]
+    assert len(runs) <= 16 and min(map(len, runs[:-1])) >= 9
+    assert all(sum(action.scores.values()) == pytest.approx(1) and action.person == 7 for _, action in reports)
+    delays, dated = [], []
+    for true in home.segments[1:]:
+        time, action = next(report for report in reports if report[0] >= true.start and report[1].label == true.action)
+        delays.append(time - true.start)
+        dated.append(abs(action.start - epoch - true.start))
+    assert np.median(delays) < 0.35 and max(delays) < 0.6 and np.median(dated) < 0.3
+
+
+def test_people_do_not_affect_each_other_and_a_reset_forgets_them(shipped, home):
+    stage, poses = Actions3D(shipped, Settings()), home.motions[0].positions
+    alone = [stage.step(people_at(k / 30, {0: poses[k]})).actions[0] for k in range(150)]
+    stage.reset()
+    assert [stage.step(people_at(k / 30, {0: poses[k], 1: poses[k + 300]})).actions[0] for k in range(150)] == alone
+    assert stage.step(People(5.0)).actions == ()
+
+
+def test_stage_2_fuses_views_that_take_turns(shipped, home, sample):
+    cameras = read_calibration(sample / "calibration.toml", Settings())
+    rows = [JOINTS.index(name if name in JOINTS else "head") for name in KEYPOINTS]
+    stage, segments = Actions2D(shipped, Settings()), []
+    log = SegmentLog(segments.append)
+    for frame, (time, pose) in enumerate(zip(home.motions[0].times, home.motions[0].positions)):
+        camera = cameras[frame % 4]
+        known = Sighting(camera.project(pose[rows]), np.ones(17), person=0)
+        actions = stage.step(Observations(time, (View(camera, (known, replace(known, person=None))),)))
+        assert [action.person for action in actions.actions] == [0]
+        log.add(actions)
+    log.close()
+    assert frames_score(segments, home.segments) > 0.75
+    assert stage.step(Observations(time + 2, ())).actions == ()
+
+
+def test_humaneva_walking_and_jogging_are_known_and_boxing_is_not(shipped, data):
+    take = read_take(data / "rendered/lab_train_b/truth")
+    names = {"walk": "walk", "jog": "run", "box": "unknown"}
+    truth = [replace(segment, action=names[segment.action]) for segment in take.segments if segment.action in names]
+    assert frames_score(recognize(take.motions, shipped, Settings()), truth) > 0.75

@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mime import performance
+
+from actpose.actions.relations import mirror
+from actpose.actions.takes import recognize
+from actpose.evaluation.actions import score_actions
+from actpose.formats.labels import read_segments
+from actpose.formats.model import load_model
+from actpose.formats.takes import read_take, write_take
+from actpose.records import Motion, Segment
+from actpose.settings import Settings, load_settings
+from actpose.training.examples import Example, pack, unpack
+from actpose.training.model import train_model
+from actpose.training.shipped.takes import recorded_takes, synthetic_take
+
+GESTURES = ["rest", "flap", "stir"]
+QUICK = load_settings(changes={"training.samples": 600, "training.trees": 60})
+QUICKLY = "--set", "training.samples=600", "--set", "training.trees=60"
+
+
+def accuracy(model, take, smooth=False, figure="action_frames"):
+    return score_actions(recognize(take.motions, model, Settings(), smooth), take.segments).figures()[figure]
+
+
+def test_train_reports_on_held_out_people_and_recognize_uses_the_model(actpose, tmp_path):
+    test = performance(GESTURES, seed=1)
+    write_take(tmp_path / "train", performance(GESTURES))
+    write_take(tmp_path / "test", test)
+    report = actpose("train", tmp_path / "train", "-o", tmp_path / "m", *QUICKLY)
+    assert "1 held-out of 3 people" in report and "action_clips 1.000" in report
+    actpose("recognize", tmp_path / "test", "-o", tmp_path / "out", "--model", tmp_path / "m")
+    segments = read_segments(tmp_path / "out/actions.csv")
+    assert score_actions(segments, test.segments).figures()["action_frames"] > 0.9
+    assert "--overwrite" in actpose("train", tmp_path / "train", "-o", tmp_path / "m", status=1)
+    assert "--overwrite" in actpose("recognize", tmp_path / "test", "-o", tmp_path / "test", status=1)
+    actpose("train", tmp_path / "train", "-o", tmp_path / "again", *QUICKLY)
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "m").read_bytes()
+
+
+def test_the_held_out_figure_is_not_flattered():
+    take = performance(["flap", "stir"])
+    swapped = {"flap": "stir", "stir": "flap"}
+    take.segments[-2:] = [replace(segment, action=swapped[segment.action]) for segment in take.segments[-2:]]
+    assert train_model([take], QUICK).scores.figures()["action_clips"] == 0
+
+
+@pytest.mark.parametrize(
+    "joints", [("head", "left_wrist", "right_wrist"), ("neck", "left_shoulder", "right_shoulder", "right_wrist")]
+)
+def test_any_subset_of_the_joints_will_do(joints):
+    model = train_model([performance(GESTURES, joints=joints)], QUICK).model
+    assert accuracy(model, performance(GESTURES, seed=1)) > 0.85
+
+
+def test_a_gesture_taught_with_one_hand_is_known_with_the_other():
+    training, test = train_model([performance(GESTURES)], QUICK), performance(GESTURES, seed=1)
+    mirrored = {person: Motion(own.times, mirror(own.positions)) for person, own in test.motions.items()}
+    assert not training.handed
+    assert accuracy(training.model, replace(test, motions=mirrored)) > 0.9
+
+
+@pytest.mark.parametrize("pair", [["point_left", "point_right"], ["port", "starboard"]])
+def test_classes_that_mirror_each_other_are_kept_apart(pair):
+    training = train_model([performance([*pair, "flap"])], QUICK)
+    assert training.handed == set(pair)
+    assert accuracy(training.model, performance([*pair, "flap"], seed=1)) > 0.9
+
+
+def test_motion_that_was_not_taught_is_unknown(home):
+    model = train_model([performance(GESTURES)], QUICK).model
+    assert (
+        accuracy(model, replace(home, segments=[Segment(0, 8.5, 9.5, "unknown"), Segment(0, 15, 17, "unknown")])) > 0.8
+    )
+
+
+def test_a_class_is_added_to_the_shipped_ones(actpose, tmp_path, home):
+    write_take(tmp_path, performance(["stir"], people=2))
+    assert "--extend" in actpose("train", tmp_path, "-o", tmp_path / "m", status=1)
+    actpose("train", tmp_path, "-o", tmp_path / "m", "--extend", "--set", "training.samples=1500")
+    model = load_model(tmp_path / "m")
+    assert accuracy(model, performance(["stir"], seed=1)) > 0.9
+    assert accuracy(model, home) > 0.85
+
+
+def test_a_recording_with_truth_is_trained_on(actpose, tmp_path, sample, home):
+    assert "Nobody could be held out" in actpose("train", sample, "-o", tmp_path / "m", *QUICKLY)
+    assert accuracy(load_model(tmp_path / "m"), home) > 0.85
+
+
+@given(st.integers(0, 2**31))
+def test_stored_examples_come_back_within_two_millimetres(seed):
+    rng = np.random.default_rng(seed)
+    examples = [Example(name, rng.normal(0, 5, (rng.integers(2, 9), 15, 3)), 0, 2) for name in ("a", "grüßen")]
+    examples[0].poses[1, 4] = np.nan
+    for stored, own in zip(unpack(pack(examples)), examples, strict=True):
+        assert (stored.action, stored.first, stored.end) == (own.action, 0, 2)
+        assert stored.poses == pytest.approx(own.poses, abs=0.00201, nan_ok=True)
+
+
+def test_utkinect(data):
+    train, test = (read_take(data / "actions/utkinect" / part) for part in ("train", "test"))
+    model = train_model([train], Settings(), hold_out=False).model
+    assert accuracy(model, test) >= 0.93
+    assert accuracy(model, test, smooth=True, figure="action_clips") >= 0.94
+
+
+def test_the_shipped_model_holds_what_its_recipe_gives(data, shipped):
+    recorded = list(recorded_takes(data / "motion").values())
+    synthetic = synthetic_take(recorded)
+    actions = [segment.action for take in (*recorded, synthetic) for segment in take.segments]
+    assert sorted(actions) == sorted(shipped.examples["actions"])
+    for fall in (segment for segment in synthetic.segments if segment.action == "fall"):
+        heads = synthetic.motions[fall.person].positions[:, 2, 2]
+        assert heads[0] - heads[-1] > 0.15 and heads.min() > 0

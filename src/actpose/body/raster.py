@@ -56,6 +56,7 @@ def draw_part(rows: np.ndarray, first: np.ndarray, second: np.ndarray, squeeze: 
     """
     count, scale = rows.shape[1], np.float32(squeeze)
     sides = _tangents(first, second)
+    starts, stops = np.empty(count, np.uint32), np.empty(count, np.uint32)
     top, bottom = _FAR, -_FAR
     for body in range(count):
         top = min(top, first[1, body] - first[2, body], second[1, body] - second[2, body])
@@ -69,7 +70,9 @@ def draw_part(rows: np.ndarray, first: np.ndarray, second: np.ndarray, squeeze: 
             left, right = _with_disc(left, right, second[0, body], y - second[1, body], second[2, body])
             left, right = _with_side(left, right, sides[0, body], y - sides[1, body], sides[2, body], sides[3, body])
             left, right = _with_side(left, right, sides[4, body], y - sides[5, body], sides[6, body], sides[7, body])
-            rows[row, body] |= _bits_from(left * scale) & ~_bits_from(right * scale)
+            starts[body], stops[body] = _next_column(left * scale), _next_column(right * scale)
+        for body in range(count):  # Apart from the loop above, which then runs twice as wide.
+            rows[row, body] |= _bits_from(starts[body]) & ~_bits_from(stops[body])
     return start, stop
 
 
@@ -113,7 +116,10 @@ def _with_side(left: float, right: float, x: float, below: float, reach: float, 
 
 
 @kernel
-def _bits_from(column: float) -> np.uint64:
-    """The pixels to the right of this place."""
-    first = np.uint64(np.int32(min(max(column + _ONE, _ZERO), _WIDTH)))
-    return _ALL_BITS << first if first < np.uint64(COLUMNS) else np.uint64(0)
+def _next_column(x: float) -> np.int32:
+    return np.int32(min(max(x + _ONE, _ZERO), _WIDTH))
+
+
+@kernel
+def _bits_from(column: np.uint32) -> np.uint64:
+    return _ALL_BITS << np.uint64(column) if column < np.uint32(COLUMNS) else np.uint64(0)

@@ -21,25 +21,25 @@ class Ball(NamedTuple):
 
 def _sided_balls(side: str, sign: int) -> dict[str, Ball]:
     balls = {
-        "seat": Ball("pelvis", (0.0, sign * 0.06, 0.02), 0.11, "belly"),
-        "waist": Ball("pelvis", (0.02, sign * 0.04, 0.2), 0.1, "belly"),
-        "chest": Ball("neck", (0.03, sign * 0.055, -0.16), 0.11, "chest"),
-        "shoulder": Ball(f"{side}_shoulder", (0, 0, 0), 0.055, "arms"),
-        "elbow": Ball(f"{side}_elbow", (0, 0, 0), 0.04, "arms"),
-        "wrist": Ball(f"{side}_wrist", (0, 0, 0), 0.028, "arms"),
-        "hand": Ball(f"{side}_wrist", (0, 0, -0.11), 0.03, "arms"),
-        "hip": Ball(f"{side}_hip", (0, 0, -0.05), 0.09, "thighs"),
-        "knee": Ball(f"{side}_knee", (0, 0, 0), 0.058, "shins"),
-        "ankle": Ball(f"{side}_ankle", (0, 0, -0.02), 0.042, "shins"),
-        "toe": Ball(f"{side}_ankle", (0.15, 0, -0.05), 0.03, "shins"),
+        "seat": Ball("pelvis", (0.005, sign * 0.065, 0.02), 0.115, "belly"),
+        "waist": Ball("pelvis", (0.035, sign * 0.05, 0.2), 0.11, "belly"),
+        "chest": Ball("neck", (0.03, sign * 0.065, -0.16), 0.118, "chest"),
+        "shoulder": Ball(f"{side}_shoulder", (-0.005, 0, 0.005), 0.062, "arms"),
+        "elbow": Ball(f"{side}_elbow", (0, 0, 0), 0.046, "arms"),
+        "wrist": Ball(f"{side}_wrist", (0, 0, 0), 0.034, "arms"),
+        "hand": Ball(f"{side}_wrist", (0, 0, -0.105), 0.036, "arms"),
+        "hip": Ball(f"{side}_hip", (0.025, -sign * 0.012, -0.055), 0.1, "thighs"),
+        "knee": Ball(f"{side}_knee", (0, 0, 0), 0.076, "shins"),
+        "ankle": Ball(f"{side}_ankle", (-0.012, 0, -0.03), 0.065, "shins"),
+        "toe": Ball(f"{side}_ankle", (0.16, 0, -0.054), 0.043, "shins"),
     }
     return {f"{side}_{name}": ball for name, ball in balls.items()}
 
 
 BALLS = {
-    "collar": Ball("neck", (0, 0, -0.03), 0.06, "chest"),
-    "jaw": Ball("head", (0.04, 0, -0.01), 0.065, "head"),
-    "skull": Ball("head", (0.02, 0, 0.06), 0.09, "head"),
+    "collar": Ball("neck", (-0.012, 0, 0.01), 0.07, "chest"),
+    "jaw": Ball("head", (0.04, 0, -0.01), 0.07, "head"),
+    "skull": Ball("head", (0, 0, 0.062), 0.105, "head"),
     **_sided_balls(SIDES[0], 1),
     **_sided_balls(SIDES[1], -1),
 }

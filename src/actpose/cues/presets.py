@@ -16,6 +16,10 @@ class Cue(Protocol):
 
 def make_cue(settings: Settings, site: Site) -> Cue:
     """Each is imported only when chosen, so that the papers' presets never load the network."""
+    if settings.cues.kind == "silhouettes":
+        from actpose.cues.silhouettes import SilhouetteCue
+
+        return SilhouetteCue(settings, site)
     if settings.cues.kind == "components":
         from actpose.cues.components.cue import ComponentCue
 

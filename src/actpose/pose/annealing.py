@@ -1,15 +1,29 @@
 """The two steps of interacting simulated annealing, selection and mutation: algorithm 1 of Yao et al."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from actpose.compiled import kernel
 from actpose.pose.cholesky import factorise
 
+Energies = Callable[[np.ndarray], np.ndarray]
+"""From particles (n, dimensions) to their energies (n,)."""
+
 _COOLING = 0.7
 _MUTATION = 0.4
 _LEAST_VARIANCE = 1e-4
+
+
+def anneal(
+    energies: Energies, states: np.ndarray, steps: range, selectivity: float, random: np.random.Generator
+) -> np.ndarray:
+    """Algorithm 1, from the particles `states` (n, dimensions). Returns their weighted mean after the last step."""
+    for step in steps:
+        states = states[select(weights(energies(states), step, selectivity), random)]
+        mutate(states, random.standard_normal(states.shape), np.zeros(len(states), int), 0, states.shape[1])
+    return np.average(states, axis=0, weights=weights(energies(states), steps.stop, selectivity))
 
 
 def weights(energies: np.ndarray, step: int, selectivity: float) -> np.ndarray:

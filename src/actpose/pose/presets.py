@@ -8,6 +8,10 @@ from actpose.settings import Settings
 
 def make_method(model: Model, settings: Settings, rig: Rig) -> Method:
     """Each is imported only when chosen, since its kernels take time to load."""
+    if settings.cues.kind == "silhouettes":
+        from actpose.pose.silhouettes.method import SilhouetteMethod
+
+        return SilhouetteMethod(model, settings)
     if settings.cues.kind == "components":
         from actpose.pose.components.method import ComponentMethod
 

@@ -1,19 +1,16 @@
 """One person's particles, by algorithms 2 and 3 of Yao et al.: Select p1, Optimisation A, Select p2, Optimisation B."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from actpose.body.skeleton import PLACE_COUNT, POSE_COUNT, POSTURE, SPREAD
 from actpose.pose import annealing
+from actpose.pose.annealing import Energies
 from actpose.pose.filter import Gaussian
 from actpose.pose.manifolds import POSTURE_SCALE, Manifolds
 from actpose.settings.tracking import PoseSettings
 
-Energies = Callable[[np.ndarray], np.ndarray]
-"""From poses (n, POSE_COUNT) to their energies (n,)."""
-
 _PLACE_NOISE = np.array([0.02, 0.02, 0.02, 0.08])
+_POSE_NOISE = np.concatenate([_PLACE_NOISE, SPREAD[POSTURE] / 3])
 _POINT_NOISE = 0.15
 _FEW_PARTICLES = 24
 _FEW_ROUNDS = 2
@@ -29,12 +26,12 @@ class Swarm:
         """Each a place, followed by a point on the manifold of the particle's action."""
         self._actions = np.empty(0, int)
 
-    def settle_on_manifolds(
-        self, energies: Energies, predicted: np.ndarray, seconds: float, thorough: bool
-    ) -> Gaussian | None:
-        """Select p1 and Optimisation A. Returns the postures that the actions suggest; None without manifolds."""
+    def anneal_on_manifolds(
+        self, energies: Energies, predicted: np.ndarray, seconds: float, thorough: bool = True
+    ) -> None:
+        """Select p1 and Optimisation A."""
         if not (manifolds := self._manifolds):
-            return None
+            return
         count, rounds = self._settings.particles, self._settings.manifold_rounds
         if not thorough:
             count, rounds = min(count, _FEW_PARTICLES), min(rounds, _FEW_ROUNDS)
@@ -47,6 +44,13 @@ class Swarm:
             annealing.mutate(self._states, noise, np.zeros(count, int), 0, PLACE_COUNT)
             annealing.mutate(self._states, noise, self._actions, PLACE_COUNT, noise.shape[1])
 
+    def settle_on_manifolds(
+        self, energies: Energies, predicted: np.ndarray, seconds: float, thorough: bool
+    ) -> Gaussian | None:
+        """The same, and then the postures that the actions suggest; None without manifolds."""
+        if not (manifolds := self._manifolds):
+            return None
+        self.anneal_on_manifolds(energies, predicted, seconds, thorough)
         poses = self._poses(manifolds)
         shares = self._weights(energies(poses), 0)
         shares /= shares.sum()
@@ -55,21 +59,23 @@ class Swarm:
         scatter = np.bincount(self._actions, shares, len(self.action_prior)) @ manifolds.scatter.swapaxes(0, 1)
         return Gaussian(mean, np.linalg.inv((away.T * shares) @ away + scatter))
 
-    def search_in_full(self, energies: Energies, predicted: np.ndarray) -> np.ndarray:
-        """Select p2 and Optimisation B, after a thorough `settle_on_manifolds`. Returns the estimated body."""
-        last = self._settings.manifold_rounds + self._settings.full_rounds
+    def search_in_full(
+        self, energies: Energies, predicted: np.ndarray, covariance: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Select p2 and Optimisation B, after a thorough Optimisation A. Returns the estimated body.
+
+        `covariance` is that of the predicted pose, for particles that are drawn around it.
+        """
+        settings = self._settings
+        poses = np.tile(predicted[:POSE_COUNT], (settings.particles, 1))
+        if covariance is not None:
+            poses += self._random.standard_normal(poses.shape) @ np.linalg.cholesky(covariance).T
+        elif not self._manifolds:
+            poses = self._random.normal(poses, _POSE_NOISE)
         if self._manifolds:
-            first, poses = self._settings.manifold_rounds, self._select_p2(self._manifolds, predicted)
-        else:
-            spread = np.concatenate([_PLACE_NOISE, SPREAD[POSTURE] / 3])
-            first, poses = (
-                0,
-                self._random.normal(predicted[:POSE_COUNT], spread, (self._settings.particles, POSE_COUNT)),
-            )
-        for step in range(first, last):
-            poses = poses[annealing.select(self._weights(energies(poses), step), self._random)]
-            annealing.mutate(poses, self._random.standard_normal(poses.shape), np.zeros(len(poses), int), 0, POSE_COUNT)
-        estimate = np.average(poses, axis=0, weights=self._weights(energies(poses), last))
+            poses = self._select_p2(self._manifolds, predicted, poses)
+        steps = range(settings.manifold_rounds * bool(self._manifolds), settings.manifold_rounds + settings.full_rounds)
+        estimate = annealing.anneal(energies, poses, steps, settings.selectivity, self._random)
         return np.concatenate([estimate, predicted[POSE_COUNT:]])
 
     def _select_p1(self, manifolds: Manifolds, predicted: np.ndarray, count: int, seconds: float) -> None:
@@ -87,7 +93,7 @@ class Swarm:
         places = predicted[:PLACE_COUNT] + _PLACE_NOISE * noise[:, :PLACE_COUNT]
         self._states, self._actions = np.hstack([places, points + _POINT_NOISE * noise[:, PLACE_COUNT:]]), actions
 
-    def _select_p2(self, manifolds: Manifolds, predicted: np.ndarray) -> np.ndarray:
+    def _select_p2(self, manifolds: Manifolds, predicted: np.ndarray, around: np.ndarray) -> np.ndarray:
         """Eq. 27 and 28: some postures are drawn around the predicted one, as widely as the best manifold misses it."""
         each = np.arange(len(self.action_prior))
         errors = (
@@ -97,7 +103,7 @@ class Swarm:
         spread = np.abs(errors[np.linalg.norm(errors / POSTURE_SCALE, axis=1).argmin()]) / 3
         poses = self._poses(manifolds)
         redrawn = self._random.random(len(poses)) >= self._settings.p2
-        poses[redrawn, POSTURE] = self._random.normal(predicted[POSTURE], spread, poses[redrawn, POSTURE].shape)
+        poses[redrawn, POSTURE] = self._random.normal(around[redrawn, POSTURE], spread)
         return poses
 
     def _poses(self, manifolds: Manifolds) -> np.ndarray:

@@ -17,6 +17,7 @@ from actpose.settings.cameras import CameraSettings
 from actpose.settings.components import ComponentSettings
 from actpose.settings.recording import RecordingSettings
 from actpose.settings.ros import RosSettings
+from actpose.settings.silhouettes import SilhouetteSettings
 from actpose.settings.tracking import CueSettings, KeypointSettings, PoseSettings
 
 
@@ -26,6 +27,7 @@ class Settings(Group, frozen=True):
     cues: CueSettings = CueSettings()
     keypoints: KeypointSettings = KeypointSettings()
     components: ComponentSettings = ComponentSettings()
+    silhouettes: SilhouetteSettings = SilhouetteSettings()
     pose: PoseSettings = PoseSettings()
     actions: ActionSettings = ActionSettings()
     training: TrainingSettings = TrainingSettings()
@@ -35,6 +37,7 @@ class Settings(Group, frozen=True):
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "fast": {"keypoints.looks": 1.3, "keypoints.most_looks": 6, "keypoints.search_rate": 10},
+    "silhouette": {"cues.kind": "silhouettes"},
     "components": {"cues.kind": "components"},
 }
 

@@ -1,7 +1,7 @@
 """The nodes in real time, with `actpose play` beside them.
 
     scripts/isolated scripts/with-ros python benchmarks/ros.py [RECORDING]
-    scripts/isolated scripts/with-ros python benchmarks/ros.py --memory 20 [--rate 0.5] [RECORDING]
+    scripts/isolated scripts/with-ros python benchmarks/ros.py --memory 20 [RECORDING]
 
 The recording is a folder of videos with truth/ for one person; by default the bundled sample, four 640x480 cameras at
 30 Hz. It is played with the stamps of a looping bag. This process listens to what RViz would: TF and markers.
@@ -24,6 +24,7 @@ import numpy as np
 import rclpy
 from actpose_ros.msg import Observations, SkeletonArray
 from diagnostic_msgs.msg import DiagnosticArray
+from measure import print_header, print_row
 from sensor_msgs.msg import CameraInfo
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -111,10 +112,8 @@ def report_passes(name: str, listener: Listener, recording: Path) -> None:
         rows = [np.abs(truth.times - (stamp - stamps.min())).argmin() for _, stamp, _ in answers]
         error = np.nanmean(np.linalg.norm([joints for *_, joints in answers] - truth.positions[rows], axis=2))
         median, slow = 1000 * np.percentile(latencies, [50, 95])
-        print(
-            f"| {name} | {number} | {len(answers) / len(frames):.1%} | {np.mean(latencies < 3 * period):.1%} "
-            f"| {median:.0f} | {slow:.0f} | {1000 * error:.1f} |"
-        )
+        shares = f"{len(answers) / len(frames):.1%}", f"{np.mean(latencies < 3 * period):.1%}"
+        print_row(name, number, *shares, median, slow, 1000 * error)
 
 
 def cut_short(recording: Path, camera: str, folder: Path) -> Path:
@@ -129,9 +128,8 @@ def cut_short(recording: Path, camera: str, folder: Path) -> Path:
     return copy
 
 
-def real_time(recording: Path, cameras: list[str]) -> None:
-    print("| Set-up | Pass | Frames with a skeleton | Within 3 frames | Median ms | 95% ms | Error mm |")
-    print("|---|---|---|---|---|---|---|")
+def real_time(recording: Path, cameras: list[str], rate: float) -> None:
+    print_header("Set-up", "Pass", "Frames with a skeleton", "Within 3 frames", "Median ms", "95% ms", "Error mm")
     notes = []
     with tempfile.TemporaryDirectory() as folder:
         recordings = {"": recording, ", a camera ends early": cut_short(recording, cameras[-1], Path(folder))}
@@ -139,7 +137,7 @@ def real_time(recording: Path, cameras: list[str]) -> None:
             with running(executables, cameras) as (listener, processes):
                 before, _ = usage(processes)
                 with subprocess.Popen(
-                    ["actpose", "play", played, "--clock", "--passes=2"], stderr=subprocess.DEVNULL
+                    ["actpose", "play", played, "--clock", "--passes=2", f"--rate={rate}"], stderr=subprocess.DEVNULL
                 ) as player:
                     while player.poll() is None:
                         listener.listen(0.2)
@@ -173,14 +171,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("recording", nargs="?", type=Path, default=resources.files("actpose") / "data" / "sample")
     parser.add_argument("--memory", type=int, metavar="MINUTES", help="loop for so long, and watch the memory")
-    parser.add_argument("--rate", type=float, default=1.0, help="of the loop")
+    parser.add_argument("--rate", type=float, default=1.0, help="the player's speed")
     arguments = parser.parse_args()
     cameras = sorted(video.stem for video in arguments.recording.glob("*.mp4"))
     rclpy.init()
     if arguments.memory:
         memory(arguments.recording, cameras, arguments.memory, arguments.rate)
     else:
-        real_time(arguments.recording, cameras)
+        real_time(arguments.recording, cameras, arguments.rate)
 
 
 if __name__ == "__main__":

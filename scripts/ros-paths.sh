@@ -2,7 +2,7 @@
 #
 # The wheels have a prefix of their own. In site-packages they would slow down every run that needs no ROS.
 
-venv=${ACTPOSE_VENV:-$root/.venv}
+venv=$root/.venv
 if [ -n "${ROS_DISTRO:-}" ] && [ -n "${AMENT_PREFIX_PATH:-}" ] && [ -z "${ACTPOSE_WHEELS:-}" ]; then
     ros_dir=$venv/ros/$ROS_DISTRO
 else

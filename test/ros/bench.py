@@ -15,6 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 
 PATIENCE = 300
 """Seconds. Only a failure takes so long, or the first compilation on a busy machine."""
+_TELL_OF_KERNELS = {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
 _DOMAINS = (20 + (os.getpid() + number) % 80 for number in itertools.count())
 
 
@@ -26,7 +27,11 @@ class Process(subprocess.Popen):
 
     @property
     def log(self):
-        return self.path.read_text()
+        return "".join(line for line in self.path.read_text().splitlines(True) if not line.startswith("[cache]"))
+
+    def late_kernels(self):
+        """Those that numba compiled or loaded after the node went active."""
+        return [line for line in self.path.read_text().partition("]: active")[2].splitlines() if "[cache] data" in line]
 
     def interrupt(self):
         self.send_signal(signal.SIGINT)
@@ -69,7 +74,9 @@ class Bench:
 
     def start(self, *command):
         log = self.folder / f"{len(self.processes)}.log"
-        self.processes.append(Process(command, log, os.environ | {"ROS_DOMAIN_ID": str(self.domain)}))
+        self.processes.append(
+            Process(command, log, os.environ | _TELL_OF_KERNELS | {"ROS_DOMAIN_ID": str(self.domain)})
+        )
         return self.processes[-1]
 
     def listen(self, kind, topic, qos=1000):

@@ -122,7 +122,7 @@ def test_a_camera_that_tf_does_not_know_is_named(bench, rig):
 
 def test_a_knocked_camera_loses_its_weight(bench, rig):
     knock = np.eye(4)
-    knock[:3, :3] = Rotation.from_euler("x", 3, degrees=True).as_matrix()
+    knock[:3, :3] = Rotation.from_euler("y", 3, degrees=True).as_matrix()
     rig["cam2"].place(CAMERAS["cam2"].world_from_camera @ knock)
     bench.says("pose_estimator: camera cam2", "disagrees with the others")
     bench.next(bench.skeletons, is_right, count=5)

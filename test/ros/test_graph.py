@@ -111,6 +111,12 @@ def test_rviz_gets_markers_and_overlays(bench):
     assert (overlay.width, overlay.height, overlay.header.frame_id) == (640, 480, "cam2_optical_frame")
 
 
+def test_no_frame_waits_for_a_kernel(bench, nodes):
+    bench.next(bench.actions, lambda message: message.actions, count=5)
+    assert "[cache] data" in nodes["pose_estimator"].path.read_text()
+    assert [kernel for node in nodes.values() for kernel in node.late_kernels()] == []
+
+
 @pytest.mark.parametrize("name", NODES)
 def test_any_node_can_be_killed_and_started_again(bench, nodes, name):
     nodes[name].kill()
@@ -120,7 +126,7 @@ def test_any_node_can_be_killed_and_started_again(bench, nodes, name):
     else:
         bench.next(bench.skeletons, has_somebody, count=10)
     nodes[name] = bench.start(name, *ARGUMENTS)
-    bench.until(lambda: "active" in nodes[name].log)
+    bench.until(lambda: "]: active" in nodes[name].log)
     bench.says(f"{name}: work")
     bench.next(bench.actions, lambda message: message.actions, count=5)
 

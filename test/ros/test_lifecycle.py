@@ -79,6 +79,13 @@ def test_an_empty_room_gives_empty_lists_and_no_complaint(bench):
     assert not any(message.actions for message in bench.actions)
 
 
+def test_ctrl_c_while_it_starts_ends_with_status_0(bench):
+    live = bench.start("actpose", "live", "--cameras", "a")
+    bench.until(lambda: "loading" in live.log)
+    assert live.interrupt() == 0
+    assert "Traceback" not in live.log
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [

@@ -217,6 +217,8 @@ def bag_builder(typestore: Any) -> Build:
 
     def build(type_name: str, /, **given: Any) -> Any:
         fields = typestore.fielddefs[type_name][1]
-        return typestore.types[type_name](**{name: field(*kind, given.get(name)) for name, kind in fields})
+        return typestore.types[type_name](
+            **{name: field(kind, detail, given.get(name)) for name, (kind, detail) in fields}
+        )
 
     return build

@@ -10,14 +10,14 @@ from actpose.cameras.synchronizer import Group, Synchronizer
 from actpose.cues.presets import make_cue
 from actpose.drawing.overlay import draw_overlay
 from actpose.formats.messages import time_message, topic_name, view_message
-from actpose.records import Actions, FrameSet, Observations, People, Site
+from actpose.records import Actions, FrameSet, Observations, People
 from actpose.ros.diagnostics import OK, WARN, Status
 from actpose.ros.feed import Feed, Shot
 from actpose.ros.links import DEPTH, Feedback
 from actpose.ros.mount import Mount
 from actpose.ros.node import StageNode
 from actpose.ros.places import Places
-from actpose.ros.rig import plan_cameras
+from actpose.ros.rig import plan_cameras, read_site
 from actpose.ros.wire import build, image_message, read_actions, read_people
 from actpose.settings import Settings
 from actpose.warmup import warm_up_cue
@@ -32,9 +32,11 @@ class CameraSyncNode(StageNode):
 
     def prepare(self) -> None:
         self._plans = plan_cameras(self.settings)
+        site = read_site(self.settings, self._plans)
         if not self.settings.ros.own_detector:
+            self.get_logger().info("loading stage 1; the first start compiles it, and may fetch its networks")
             warm_up_cue(self.settings)
-        self._cue = make_cue(self.settings, Site())
+        self._cue = make_cue(self.settings, site)
 
     def connect(self) -> None:
         offsets = {plan.name: plan.offset for plan in self._plans}

@@ -65,6 +65,7 @@ class StageNode(LifecycleNode):
     def warm_model(self) -> Model:
         """The model, with every kernel that uses it compiled."""
         model = load_model(Path(self.settings.ros.model).expanduser() if self.settings.ros.model else None)
+        self.get_logger().info("loading kernels; the first start compiles them, which can take a minute")
         warm_up(model, self.settings)
         return model
 

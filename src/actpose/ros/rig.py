@@ -10,6 +10,8 @@ from rclpy.validate_topic_name import validate_topic_name
 from actpose.errors import InputError
 from actpose.formats.calibration import CameraCalibration, load_calibration
 from actpose.formats.messages import topic_name
+from actpose.formats.recording import open_site
+from actpose.records import Site
 from actpose.settings import Settings
 from actpose.settings.cameras import by_camera
 
@@ -61,3 +63,12 @@ def plan_cameras(settings: Settings) -> list[CameraPlan]:
         )
         for name in names
     ]
+
+
+def read_site(settings: Settings, plans: list[CameraPlan]) -> Site:
+    if not settings.ros.site:
+        return Site()
+    folder = Path(settings.ros.site).expanduser()
+    if not folder.is_dir():
+        raise InputError(f"ros.site is {folder}, which is no folder: name the one that holds background/ and scene/")
+    return open_site(folder, [plan.name for plan in plans])

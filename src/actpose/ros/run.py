@@ -79,7 +79,9 @@ def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings
                 module, kind = NODES[name]
                 nodes.append(getattr(importlib.import_module(f"actpose.ros.{module}"), kind)(defaults))
                 executor.add_node(nodes[-1])
-            if nodes[0].settings.ros.autostart and not _start(nodes):
+            if not nodes[0].settings.ros.autostart:
+                nodes[0].get_logger().info("waiting for a lifecycle manager, since ros.autostart is false")
+            elif not _start(nodes):
                 return 0 if stop.is_set() else 1
             gc.freeze()  # Else a full collection walks all of numba's objects, and takes several frames' time.
             stop.patient = True

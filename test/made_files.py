@@ -100,6 +100,16 @@ def in_other_world(rig, scale=1.0, degrees_about_x=0):
     }
 
 
+def knocked(camera, degrees=3.0, metres=0.1):
+    motion = camera_from_world(camera)
+    turn = Rotation.from_rotvec(np.radians(degrees) * np.array([0.6, 0.8, 0]))
+    translation = turn.apply(motion[:3, 3] + metres * np.array([0, 0.6, 0.8]))
+    return camera | {
+        "rotation": (turn * Rotation.from_matrix(motion[:3, :3])).as_rotvec().tolist(),
+        "translation": translation.tolist(),
+    }
+
+
 def write_storage(path, values):
     path.parent.mkdir(parents=True, exist_ok=True)
     storage = cv2.FileStorage(str(path), cv2.FILE_STORAGE_WRITE)

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import tomli
-from made_files import SAMPLE, camera_from_world, in_other_world, run, sample_joints, sample_rig, write_toml
-from scipy.spatial.transform import Rotation
+from made_files import SAMPLE, camera_from_world, in_other_world, knocked, run, sample_joints, sample_rig, write_toml
 
 from actpose.body.joints import JOINTS, KEYPOINTS, mirrored
 
@@ -54,16 +53,6 @@ def check(recording, folder, rig, *options):
 def assert_sees_as(fixed, rig, tolerance=1.0):
     for name, camera in rig.items():
         assert np.median(np.linalg.norm(pixels(fixed[name], WALK) - pixels(camera, WALK), axis=-1)) < tolerance, name
-
-
-def knocked(camera, degrees=3.0, metres=0.1):
-    motion = camera_from_world(camera)
-    turn = Rotation.from_rotvec(np.radians(degrees) * np.array([0.6, 0.8, 0]))
-    translation = turn.apply(motion[:3, 3] + metres * np.array([0, 0.6, 0.8]))
-    return camera | {
-        "rotation": (turn * Rotation.from_matrix(motion[:3, :3])).as_rotvec().tolist(),
-        "translation": translation.tolist(),
-    }
 
 
 def test_a_right_rig_passes_and_is_left_alone(walk, tmp_path):

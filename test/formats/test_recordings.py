@@ -209,6 +209,13 @@ def test_poses_as_spreadsheets_save_them(tmp_path, text):
     assert trajectory.at(0.5)[:3, 3].tolist() == [1.5, 2, 3]
 
 
+@pytest.mark.parametrize("text", ["# time x y z qw qx qy qz\n0 1 2 3 1 0 0 0", "nan 1 2 3 0 0 0 1\n1 1 2 3 0 0 0 1"])
+def test_poses_that_would_be_misread_are_refused(tmp_path, text):
+    (tmp_path / "poses.txt").write_text(text)
+    with pytest.raises(InputError, match="line 1"):
+        read_trajectory(tmp_path / "poses.txt")
+
+
 @given(st.permutations(range(1, 13)), st.sampled_from(["Cam{:02}", "cam_{}", "CAM-{:03}", "take1_cam{}", "{}"]))
 def test_names_match_whatever_their_spelling_and_order(order, spelling):
     expected = {f"cam{number}": spelling.format(number) for number in order}

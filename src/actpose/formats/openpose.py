@@ -16,6 +16,7 @@ _COCO_ROWS = {
     133: list(range(17)),  # COCO-WholeBody
 }
 """By the number of keypoints: the rows that hold COCO's 17."""
+_FARTHEST_PIXEL = 1e6
 
 
 class _Person(msgspec.Struct):
@@ -39,5 +40,5 @@ def _sighting(values: list[float | None]) -> Sighting:
         counts = ", ".join(map(str, _COCO_ROWS))
         raise ValueError(f"a person has {len(values)} values, not x, y and confidence of one of {counts} keypoints")
     rows = np.array(values, dtype=float).reshape(-1, 3)[_COCO_ROWS[len(values) // 3]]
-    given = np.isfinite(rows).all(axis=1) & (rows[:, 2] > 0) & rows[:, :2].any(axis=1)
+    given = (np.abs(rows) < _FARTHEST_PIXEL).all(axis=1) & (rows[:, 2] > 0) & rows[:, :2].any(axis=1)
     return Sighting(np.where(given[:, None], rows[:, :2], np.nan), np.where(given, np.minimum(rows[:, 2], 1), 0))

@@ -15,6 +15,7 @@ from actpose.formats.tables import number
 
 HOLD = 0.25
 """Seconds for which the first and the last pose still count, since poses and pictures rarely start and end together."""
+_LAYOUT = "write each line as `time tx ty tz qx qy qz qw`"
 
 
 class Trajectory:
@@ -55,20 +56,26 @@ def _slerp(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
 
 
 def read_trajectory(path: Path) -> Trajectory:
-    """A TUM trajectory: `time tx ty tz qx qy qz qw` on each line."""
+    """A TUM trajectory, also as a spreadsheet saves it."""
     trajectory = Trajectory()
     for line_number, line in enumerate(read_text(path).splitlines(), start=1):
-        content = line.partition("#")[0]
-        cells = re.findall(r'[^\s;"]+', content)
-        if len(cells) != 8 or any(cell.endswith(",") for cell in cells):
-            cells = re.findall(r'[^\s;",]+', content)
-        is_title = not trajectory.times and re.search(r"[a-df-z]{2}", content.lower())
-        if cells and not is_title:
-            with blaming(f"{path}, line {line_number}", "write each line as `time tx ty tz qx qy qz qw`"):
-                if len(cells) != 8:
-                    raise ValueError(f"there are {len(cells)} values, not 8")
-                time, *pose = (number(cell) for cell in cells)
-                trajectory.add(time, pose)
+        cells = _cells(line.partition("#")[0])
+        with blaming(f"{path}, line {line_number}", _LAYOUT):
+            if re.search(r"(?i)\bq\w*w\b.{0,20}\bq\w*x\b", line[:300]):
+                raise ValueError("the quaternion starts with w")
+            numbers = sum(bool(re.match(r"-?\.?\d", cell)) for cell in cells)
+            if not cells or (not trajectory.times and numbers < 4):  # A title or a header.
+                continue
+            if len(cells) != 8:
+                raise ValueError(f"there are {len(cells)} values, not 8")
+            time, *pose = map(number, cells)
+            trajectory.add(time, pose)
     if not trajectory.times:
-        raise InputError(f"{path} holds no pose: write each line as `time tx ty tz qx qy qz qw`")
+        raise InputError(f"{path} holds no pose: {_LAYOUT}")
     return trajectory
+
+
+def _cells(line: str) -> list[str]:
+    """A comma is a decimal sign where the line has its 8 values without being split at commas."""
+    cells = re.findall(r'[^\s;"]+', line)
+    return cells if len(cells) == 8 and not cells[0].endswith(",") else re.findall(r'[^\s;",]+', line)

@@ -14,8 +14,10 @@ from actpose.evaluation.rig.watching import HIPS, Watch
 UNEXPLAINED = 1.5 * NOISE
 """The median error of a camera beyond which the detector alone is not to blame."""
 
-_CLEAR_GAIN = 0.75
-"""A remedy is believed if it leaves at most this share of the error."""
+_CLEAR_GAIN = 0.2
+_SIGNIFICANT = 2.5
+_ALIKE_TIMES = 3
+"""Successive times that count as one, since the detector errs alike in them."""
 _LEAST_SHIFT = 0.04
 """Metres at the person. A detector's own bias from view to view is about half of it."""
 _LEAST_OFFSET = 0.03
@@ -122,23 +124,24 @@ def _remedy(views: list[View], matches: Matches, index: int, now: Fit) -> _Remed
         result = refined(start, matches, moved, timed, _metre(now))
         return _Remedy(result, Fit.of(result, matches), moved, timed)
 
-    def helps(remedy: _Remedy, before: Fit) -> bool:
-        new, old = remedy.views[index], views[index]
-        return (
-            _lowers_error(before, remedy.fit, index)
-            and (not remedy.timed or abs(new.offset - old.offset) > _LEAST_OFFSET)
-            and (not remedy.moved or _shift(old.camera, new.camera, remedy.fit.points) > least_shift * _metre(now))
-        )
+    def is_late(remedy: _Remedy, before: Fit) -> bool:
+        change = abs(remedy.views[index].offset - views[index].offset)
+        return change > slack * _LEAST_OFFSET and _significance(before, remedy.fit, index) > _SIGNIFICANT
+
+    def has_moved(remedy: _Remedy, before: Fit) -> bool:
+        shift = _shift(views[index].camera, remedy.views[index].camera, remedy.fit.points) / _metre(now)
+        return shift > slack * _LEAST_SHIFT and _gain(before, remedy.fit, index) > _CLEAR_GAIN
 
     # The detector's bias does not average out on a person who stays in one place.
-    least_shift = _LEAST_SHIFT * (1.0 if has_walked(now) or now.view_errors()[index] > UNEXPLAINED else 2.5)
+    slack = 1.0 if has_walked(now) or now.view_errors()[index] > UNEXPLAINED else 2.5
     late = tried(with_best_offset(views, matches, index), set(), {index})
     moved = tried(views, {index}, set())
-    single = min((one for one in (late, moved) if helps(one, now)), key=lambda one: one.error, default=None)
-    if single is None and not _disagree(now):
-        return None
-    both = tried(min(late, moved, key=lambda one: one.error).views, {index}, {index})
-    return both if helps(both, single.fit if single else now) else single
+    believed = [remedy for remedy, holds in ((late, is_late), (moved, has_moved)) if holds(remedy, now)]
+    if believed or _disagree(now):
+        both = tried(min(late, moved, key=lambda one: one.error).views, {index}, {index})
+        if is_late(both, moved.fit) and has_moved(both, late.fit):
+            return both
+    return min(believed, key=lambda remedy: remedy.error, default=None)
 
 
 def has_walked(fit: Fit) -> bool:
@@ -147,12 +150,16 @@ def has_walked(fit: Fit) -> bool:
     return steps[(steps > NOISE) & (steps < 0.4)].sum() > _WALK
 
 
-def _lowers_error(before: Fit, after: Fit, index: int) -> bool:
-    """Judged where the remedy changes most: a wrong clock does not show while people keep still."""
-    changes = np.linalg.norm(after.misses[index] - before.misses[index], axis=-1)
-    changed = changes > max(NOISE / 2, np.percentile(np.nan_to_num(changes), 80))
-    old, new = (overall(fit.errors()[index][changed]) for fit in (before, after))
-    return changed.sum() > 0.05 * np.isfinite(changes).sum() and new < _CLEAR_GAIN * old
+def _gain(before: Fit, after: Fit, index: int) -> float:
+    """The share of a view's error that is gone."""
+    return 1 - overall(after.errors()[index]) / overall(before.errors()[index])
+
+
+def _significance(before: Fit, after: Fit, index: int) -> float:
+    """The fall of a view's error, in standard errors. A wrong clock adds little error while people keep still."""
+    old, new = (np.log1p(fit.errors()[index] / NOISE) for fit in (before, after))
+    falls = np.nansum(old - new, axis=1)
+    return float(falls.mean() / (falls.std() + 1e-9) * np.sqrt(len(falls) / _ALIKE_TIMES))
 
 
 def _shift(old: Camera, new: Camera, points: np.ndarray) -> float:

@@ -38,7 +38,6 @@ def read_motion_capture(path: Path, settings: RecordingSettings | None = None, a
     with blaming(path, "mend the file, or export it again"), np.errstate(all="ignore"):
         capture = READERS[path.suffix.lower()](path)
         positions = our_joints(capture.points)
-        positions[~(np.abs(positions) < 1e9).all(axis=2)] = np.nan
         whole = np.isfinite(positions).all(axis=(1, 2))
         if not whole.any():
             raise ValueError("no frame has every joint")

@@ -19,6 +19,7 @@ _MIDDLE = {
     "neck": "upperneck neck1 brk neck neck01 trxo c7+clav",
     "head": "head ohw lear+rear leftear+rightear lfhd+rfhd+lbhd+rbhd",
 }
+_FARTHEST = 1e9
 _FRONT_OF_PELVIS = "asi asis fwt"
 _BACK_OF_PELVIS = "lpsi+rpsi lpsis+rpsis lbwt+rbwt sacr vsacral"
 _HIP_FROM_FRONT_OF_PELVIS = (-0.19, 0.36, -0.30)
@@ -27,7 +28,10 @@ _HIP_FROM_FRONT_OF_PELVIS = (-0.19, 0.36, -0.30)
 
 def our_joints(named: dict[str, np.ndarray]) -> np.ndarray:
     """(n, 15, 3). Raises ValueError where a limb joint is not among the points."""
-    points = {_plain(name): point for name, point in reversed(named.items())}
+    points = {
+        _plain(name): np.where((np.abs(point) < _FARTHEST).all(axis=1, keepdims=True), point, np.nan)
+        for name, point in reversed(named.items())
+    }
     found = {f"{side}_{part}": _find(points, names, side) for part, names in _LIMBS.items() for side in SIDES}
     if found["left_hip"] is None or found["right_hip"] is None:
         found |= _hips_from_pelvis_markers(points)

@@ -1,0 +1,127 @@
+"""Bags and calibration formats against the folder, `check --fix` against the clean rig, and an hour against a minute.
+
+Name parts to run only those: bags, calibrations, check, memory. All of it takes about a quarter of an hour.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import av
+import numpy as np
+import tomli
+from measure import ACTPOSE, DATA, print_header, print_row, score, timed, track
+from rosbags.convert import convert
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from made_files import CALIBRATION_WRITERS, knocked, write_toml
+
+KITCHEN = DATA / "rendered" / "kitchen"
+SCENES = ("home", "kitchen", "lab_test")
+RUNS = 3
+
+
+def error_of(recording: Path, truth: Path, scratch: Path, *options: object) -> float:
+    track(recording, scratch / "out", *options)
+    return score(scratch / "out", truth / "truth")["debiased_mm"]
+
+
+def rig_of(recording: Path) -> dict:
+    return tomli.loads((recording / "calibration.toml").read_text())
+
+
+def videos_of(recording: Path, folder: Path) -> Path:
+    folder.mkdir()
+    for video in recording.glob("*.mp4"):
+        shutil.copy(video, folder)
+    return folder
+
+
+def bags(scratch: Path) -> None:
+    """Each run of a bag follows one of the folder, and the least time of each counts."""
+    paths = {"folder": KITCHEN}
+    for name, images in (("sqlite3", "jpeg"), ("jpeg.mcap", "jpeg"), ("ros1.bag", "jpeg"), ("raw.mcap", "raw")):
+        paths[name] = scratch / name
+        timed(ACTPOSE, "convert", KITCHEN, paths[name], "--images", images)
+    paths["raw_zstd"] = scratch / "raw_zstd"
+    convert([paths["raw.mcap"]], paths["raw_zstd"], "mcap", 9, "zstd", "storage", None, None, (), (), (), ())
+    times = np.array(
+        [[track(path, scratch / f"out_{name}")[0].cpu for name, path in paths.items()] for _ in range(RUNS)]
+    )
+    print_header("kitchen as", "debiased_mm", "CPU time over the folder's")
+    for name, least in zip(paths, times.min(axis=0)):
+        print_row(name, score(scratch / f"out_{name}", KITCHEN / "truth")["debiased_mm"], least / times[:, 0].min())
+
+
+def calibrations(scratch: Path) -> None:
+    home = DATA / "rendered" / "home"
+    print_header("home with the calibration of", "debiased_mm")
+    print_row("its own", error_of(home, home, scratch))
+    for tool, write in CALIBRATION_WRITERS.items():
+        write(videos_of(home, scratch / tool), rig_of(home))
+        print_row(tool, error_of(scratch / tool, home, scratch))
+
+
+def cut_start(video: Path, seconds: float) -> None:
+    """As if the camera had started late. It is encoded again, losslessly."""
+    with av.open(str(video)) as source, av.open(str(cut := video.with_name("cut.mp4")), "w") as target:
+        rate = source.streams.video[0].average_rate
+        stream = target.add_stream("libx264", rate, {"qp": "0", "preset": "ultrafast"})
+        for index, frame in enumerate(source.decode(video=0), start=-round(seconds * rate)):
+            if index >= 0:
+                stream.width, stream.height = frame.width, frame.height
+                frame.pts, frame.time_base = index, 1 / rate
+                target.mux(stream.encode(frame))
+        target.mux(stream.encode())
+    cut.replace(video)
+
+
+def check(scratch: Path) -> None:
+    print_header("scene", "fault of cam2", "exit status", "clean debiased_mm", "with the fault", "after --fix")
+    for scene in SCENES:
+        truth = DATA / "rendered" / scene
+        clean, rig = error_of(truth, truth, scratch), rig_of(truth)
+        moved, late = (videos_of(truth, scratch / f"{scene}_{fault}") for fault in ("moved", "late"))
+        write_toml(moved / "calibration.toml", rig | {"cam2": knocked(rig["cam2"], degrees=3, metres=0.1)})
+        write_toml(late / "calibration.toml", rig)
+        cut_start(late / "cam2.mp4", 0.2)
+        for fault, folder in (("3 degrees and 10 cm", moved), ("0.2 s", late)):
+            fixed = scratch / f"{folder.name}.toml"
+            status = subprocess.run([ACTPOSE, "check", folder, "--fix", fixed], capture_output=True).returncode
+            errors = [error_of(folder, truth, scratch, *options) for options in ((), ("--calibration", fixed))]
+            print_row(scene, fault, status, clean, *errors)
+
+
+def loop(video: Path, target: Path, seconds: float) -> None:
+    with av.open(str(target), "w") as output:
+        stream, shift = None, 0
+        while True:
+            with av.open(str(video)) as source:
+                stream = stream or output.add_stream_from_template(source.streams.video[0])
+                for packet in source.demux(video=0):
+                    if packet.dts is not None:
+                        if (packet.dts + shift) * packet.time_base >= seconds:
+                            return
+                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                        output.mux(packet)
+                shift += source.streams.video[0].duration
+
+
+def memory(scratch: Path) -> None:
+    print_header("one camera of kitchen, looped", "frames", "peak MB")
+    for minutes in (1, 60):
+        (folder := scratch / f"minutes{minutes}").mkdir()
+        shutil.copy(KITCHEN / "calibration.toml", folder)
+        loop(KITCHEN / "cam1.mp4", folder / "cam1.mp4", 60 * minutes)
+        cost, frames = track(folder, scratch / "out")
+        print_row(f"{minutes} min", frames, round(cost.megabytes))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (bags, calibrations, check, memory)}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            track(KITCHEN, Path(folder, "out"), "--set", "recording.end=2")  # Compiles what is not cached.
+            parts[name](Path(folder))

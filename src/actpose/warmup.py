@@ -26,7 +26,7 @@ def warm_up(model: Model, settings: Settings) -> None:
         Actions3D(model, settings),
     )
     for frame in range(12):
-        observations = Observations(frame / 10, (View(_CAMERA, (_sighting(0 if frame else None),)),))
+        observations = Observations(frame / 10, (View(_CAMERA, (_sighting(0 if frame > 1 else None),)),))
         actions_3d.step(estimator.step(observations, [actions_2d.step(observations)]))
 
 

@@ -13,6 +13,7 @@ from actpose.records import Observations
 _SILENCE = 1.0
 _SECONDS = 1.5
 _USUAL_ERROR = 0.008
+_NOTABLE_ERROR = 0.035
 _TOLERATED = 1.8
 """Times the error that is left among the other cameras."""
 
@@ -27,6 +28,11 @@ class ViewHealth:
     weight: float = 1.0
     looks: int = 0
     stamp: float = 0.0
+
+    @property
+    def disagrees(self) -> bool:
+        """By so much that the user should hear of it."""
+        return self.weight < 0.5 and self.error_m > _NOTABLE_ERROR
 
 
 class Rig:
@@ -84,5 +90,5 @@ def complaints(views: dict[str, ViewHealth]) -> list[str]:
         f"camera {name} disagrees with the others by {view.error_px:.0f} pixels and was given little weight: "
         "`actpose check` tells whether it has moved or its clock is off"
         for name, view in views.items()
-        if view.weight < 0.5
+        if view.disagrees
     ]

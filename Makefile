@@ -25,6 +25,5 @@ lint: .venv/installed
 .venv/installed: pyproject.toml requirements-dev.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
 	touch .venv/COLCON_IGNORE
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e . || \
-		$(BIN)/pip install --quiet -e . $$(sed -nE 's/^(hypothesis|mypy|pytest|ruff|types-[A-Za-z]+)==.*/\1/p' requirements-dev.txt)
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e . || $(BIN)/pip install --quiet -e '.[dev]'
 	touch $@

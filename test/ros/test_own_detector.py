@@ -44,10 +44,12 @@ def test_somebody_who_stands_still_stands_still_in_the_world_in_every_pass(bench
     bench.start("actpose", "live", "--cameras=head", *no_network)
 
     def shoot(stamp):
-        """TF comes after the sightings, and never at their stamp."""
+        """TF comes after the sightings, and never at their stamp. Most of it is about other things."""
         pixels = Camera("head", LENS, odom_from_base(stamp) @ BASE_FROM_CAMERA).project(KEYPOINTS)
         sighting = Sighting(keypoints=pixels.ravel().tolist(), confidence=[0.9] * 17)
         sightings.publish(SightingArray(header=messages.header_message(build, stamp, "optical"), sightings=[sighting]))
+        for wheel in range(10):
+            tf.publish(transform(stamp, "chassis", f"wheel_{wheel}", np.eye(4)))
         for moment in (stamp - 0.01, stamp + 0.007):
             tf.publish(transform(moment, "odom", "base_link", odom_from_base(moment)))
 

@@ -32,6 +32,7 @@ class CameraSyncNode(StageNode):
 
     def prepare(self) -> None:
         self._plans = plan_cameras(self.settings)
+        self._source = ",".join(plan.name for plan in self._plans)
         site = read_site(self.settings, self._plans)
         if not self.settings.ros.own_detector:
             self.get_logger().info("loading stage 1; the first start compiles it, and may fetch its networks")
@@ -66,7 +67,7 @@ class CameraSyncNode(StageNode):
         exact = (entry.item.header.stamp for entry in group.entries if entry.item.frame.stamp == group.stamp)
         header = Header(stamp=next(exact, None) or time_message(build, group.stamp), frame_id=self._places.world)
         views = [view_message(build, view) for view in observations.views]
-        self._publisher.publish(msg.Observations(header=header, source=",".join(self._overlays), views=views))
+        self._publisher.publish(msg.Observations(header=header, source=self._source, views=views))
         for view in views:
             if view.door_width >= 0:
                 self._door.publish(msg.Door(header=header, camera=view.camera, width_px=view.door_width))

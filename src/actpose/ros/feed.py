@@ -79,8 +79,8 @@ class Feed:
         """Look for the publishers, unless all is well."""
         if not self.delivers:
             self._images.follow(self._topics)
-            is_wanted = self._images.topic and self.plan.calibration is None
-            self._info.follow({_info_topic(self._images.topic): (CameraInfo,)} if is_wanted else {})
+            is_wanted = self.topic and self.plan.calibration is None
+            self._info.follow({_info_topic(self.topic): (CameraInfo,)} if is_wanted else {})
 
     def place(self) -> None:
         """Deliver the images whose TF has come, and give up on those that have waited too long."""
@@ -100,15 +100,13 @@ class Feed:
 
     def fault(self) -> Status | None:
         """Why the camera delivers nothing."""
-        subject, topic = f"camera {self.name}", self._images.topic
+        subject, topic, now = f"camera {self.name}", self.topic, time.monotonic()
         if not topic:
             return Status(subject, STALE, f"nobody publishes {self._sought()}: start its driver, or set ros.topics")
-        if not self._heard.is_silent(now := time.monotonic()):
-            return (
-                Status(subject, ERROR, re.sub(f"^{re.escape(subject)}:? ", "", self._problem))
-                if self._problem
-                else None
-            )
+        if self.delivers:
+            return None
+        if not self._heard.is_silent(now):
+            return Status(subject, ERROR, re.sub(f"^{re.escape(subject)}:? ", "", self._problem))
         if now - self._images.since < _DISCOVERY_SECONDS:
             return Status(subject, STALE, f"connecting to {topic}")
         if self._heard.arrival < self._images.since:

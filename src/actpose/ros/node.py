@@ -72,8 +72,10 @@ class StageNode(LifecycleNode):
     def until_deactivated(self, undo: Callable[..., Any], *arguments: Any) -> None:
         self._while_active.callback(undo, *arguments)
 
-    def listen(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any, raw: bool = False) -> None:
-        self.until_deactivated(self.destroy_subscription, self.create_subscription(kind, topic, callback, qos, raw=raw))
+    def listen(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any, raw: bool = False) -> Any:
+        subscription = self.create_subscription(kind, topic, callback, qos, raw=raw)
+        self.until_deactivated(self.destroy_subscription, subscription)
+        return subscription
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         self.until_deactivated(self.destroy_timer, self.create_timer(period, callback, clock=self.steady_clock))

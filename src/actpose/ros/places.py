@@ -1,6 +1,7 @@
 """Where the cameras are, according to TF."""
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from tf2_msgs.msg import TFMessage
 
 from actpose.cameras.synchronizer import REWIND
 from actpose.formats.images import stamp_of
-from actpose.formats.transforms import USUAL_WORLDS, NotConnected, TransformTree
+from actpose.formats.transforms import USUAL_WORLDS, NotConnected, TransformTree, plain_frame
 from actpose.ros.node import StageNode
 from actpose.ros.rig import CameraPlan
 
@@ -28,7 +29,7 @@ class Places:
         self._latest: dict[str, float] = {}
         if all(from_file):
             return
-        node.listen(TFMessage, "/tf", self._receive_moving, _DEPTH, raw=True)
+        self._moving = node.listen(TFMessage, "/tf", self._receive_moving, _DEPTH, raw=True)
         # Twice, since a bag that lacks QoS metadata does not latch it.
         for durability in (DurabilityPolicy.TRANSIENT_LOCAL, DurabilityPolicy.VOLATILE):
             node.listen(TFMessage, "/tf_static", self._receive_static, QoSProfile(depth=_DEPTH, durability=durability))
@@ -56,21 +57,27 @@ class Places:
         self._tree.add(message.transforms, static=True)
         self._on_change()
 
-    def _receive_moving(self, data: bytes) -> None:
-        """Most of /tf is about arms, wheels and our own skeletons, and is not worth decoding."""
+    def _receive_moving(self, first: bytes) -> None:
+        """Reads all that waits. The executor takes one message a round, so a busy node would fall behind on TF."""
+        with self._moving.handle:
+            waiting = takewhile(bool, (self._moving.handle.take_message(TFMessage, True) for _ in range(_DEPTH)))
+            batch = [first, *(data for data, _ in waiting)]
         needed = self._links_needed()
-        if not any(name.encode() in data for name in needed):
-            return
-        transforms = deserialize_message(data, TFMessage).transforms
+        for data in batch:
+            # Most of /tf is about arms, wheels and our own skeletons, and is not worth decoding.
+            if any(name.encode() in data for name in needed):
+                self._add_moving(deserialize_message(data, TFMessage).transforms, needed)
+        self._on_change()
+
+    def _add_moving(self, transforms: list[Any], needed: set[str]) -> None:
         for transform in transforms:
-            child, stamp = transform.child_frame_id, stamp_of(transform)
-            if child.lstrip("/") in needed:
+            child, stamp = plain_frame(transform.child_frame_id), stamp_of(transform)
+            if child in needed:
                 if stamp < self._latest.get(child, stamp) - REWIND:
                     self._tree.clear_moving()
                     self._latest.clear()
                 self._latest[child] = stamp
         self._tree.add(transforms)
-        self._on_change()
 
     def _links_needed(self) -> set[str]:
         """The frames that lie between a camera and the world, as far as is known."""

@@ -19,7 +19,6 @@ from actpose.ros.node import StageNode
 from actpose.ros.wire import build, read_actions, read_observations
 from actpose.settings import Settings
 
-_DISTRUSTED_WEIGHT = 0.5
 _CAMERA_MARKER_SECONDS = 0.3
 
 
@@ -58,7 +57,7 @@ class PoseEstimatorNode(StageNode):
         statuses = self._input.statuses()
         for name, health in self._estimator.view_health.items():
             values = {"error_px": float(health.error_px), "weight": float(health.weight)}
-            if health.weight < _DISTRUSTED_WEIGHT:
+            if health.disagrees:
                 cause = f"disagrees with the others by {health.error_px:.0f} px, so it counts less"
                 statuses.append(Status(f"camera {name}", WARN, f"{cause}: was it moved, or is its clock off?", values))
             else:

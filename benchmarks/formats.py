@@ -20,7 +20,7 @@ from made_files import CALIBRATION_WRITERS, knocked, write_toml
 
 KITCHEN = DATA / "rendered" / "kitchen"
 SCENES = ("home", "kitchen", "lab_test")
-RUNS = 3
+RUNS = 2
 
 
 def error_of(recording: Path, truth: Path, scratch: Path, *options: object) -> float:

@@ -10,6 +10,7 @@ import av
 import cv2
 import ezc3d
 import numpy as np
+import pytest
 import tomli
 import tomli_w
 import yaml
@@ -50,6 +51,7 @@ def write_video(path, pictures, rate=25, times=None, degrees=0, codec="libx264",
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if degrees:
+            pytest.importorskip("av", minversion="18", reason="older PyAV cannot write a rotation tag")
             stream.set_display_rotation(degrees)
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")

@@ -76,6 +76,14 @@ def test_a_take_as_mcap_is_read_by_foxgloves_library(take):
     assert "walk" in [marker.text for marker in topics["/markers"][20].markers]
 
 
+def test_a_take_for_ros_1_has_noetics_markers(take):
+    with AnyReader([converted(take, "a.bag")]) as reader:
+        [connection] = reader.topics["/markers"].connections
+        _, _, data = next(reader.messages([connection]))
+        assert connection.digest == "d155b9ce5188fbaf89745847fd5882d7"
+        assert reader.deserialize(data, connection.msgtype).markers[0].points[0].z == TRUE[0, 0, 2]
+
+
 @pytest.mark.parametrize(("name", "images"), [("bag", "jpeg"), ("a.mcap", "raw"), ("a.bag", "png")])
 def test_a_recording_comes_back_from_a_bag(tmp_path, name, images):
     folder = write_folder(tmp_path / "videos", (5, 3))

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -100,8 +101,10 @@ def test_a_cut_off_video_is_named(tmp_path, suffix, options, share):
     noise = list(np.random.default_rng(0).integers(0, 255, (50, 48, 64, 3), np.uint8))
     video = write_video(tmp_path / f"a.{suffix}", noise, options=options)
     video.write_bytes(video.read_bytes()[: int(share * video.stat().st_size)])
-    with pytest.raises(InputError, match=rf"^\S*a\.{suffix}: .*cut off: copy it again.*$"):
+    with pytest.raises(InputError, match=rf"^\S*a\.{suffix}: .*cut off: copy it again.*$") as raised:
         frames_of(video)
+    if share and options:
+        assert len(frames_of(video, end=re.search(r"recording.end=([\d.]+)", str(raised.value))[1])) > 20
 
 
 def test_a_camera_without_calibration_is_named_and_one_without_video_is_passed_over(tmp_path, caplog):

@@ -46,6 +46,7 @@ def load_calibration(path: Path, settings: Settings) -> Calibration:
         raise InputError(f"{path} does not exist: name a calibration file, or a folder with one for each camera")
     source = (_by_usual_name(path) or path) if path.is_dir() else path
     parts = [_read_file(file) for file in (_camera_files(source) if source.is_dir() else [source])]
+    parts = [part for part in parts if part.cameras]
     cameras = [camera for part in parts for camera in part.cameras]
     if not cameras:
         raise InputError(f"{source} holds no calibrated camera in a layout that is known here; {_REMEDY}")
@@ -86,8 +87,8 @@ def _camera_files(folder: Path) -> list[Path]:
     nested = [
         path for inner in entries(folder) for name in _NAMES_NO_CAMERA for path in sorted(inner.glob(f"{name}.*"))
     ]
-    files = [path for path in entries(folder) if path.name != "metadata.yaml" and not _is_second_half(path)] + nested
-    return [path for path in files if path.suffix.lower() in PARSERS and path.stem not in ("run", "settings")]
+    files = [path for path in entries(folder) if not _is_second_half(path)] + nested
+    return [path for path in files if path.suffix.lower() in PARSERS]
 
 
 def _camera_name(path: Path) -> str:

@@ -74,7 +74,7 @@ def new_bag(path: Path) -> Iterator[BagWriter]:
         with Writer(folder, version=8, storage_plugin=plugin) as writer:
             yield BagWriter(writer)
         if path.suffix == ".bag":
-            convert([folder], path, "sqlite3", 8, None, "file", None, None, (), (), (), ())
+            convert([folder], path, "sqlite3", 8, None, "file", None, get_typestore(Stores.ROS1_NOETIC), (), (), (), ())
         elif plugin == StoragePlugin.MCAP:
             next(folder.glob("*.mcap")).rename(path)
         else:

@@ -18,7 +18,7 @@ from actpose.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-_NOT_CAMERAS = frozenset(("background", "calibration", "scene", "truth", "reference"))
+_NOT_CAMERAS = frozenset(("background", "calibration", "scene", "truth", "reference", "preview.mp4"))
 _CAMERA_FOLDERS = ("videos", "synchronized_videos", "hdVideos", "images", "pose")
 """Where Pose2Sim, EasyMocap, FreeMoCap and Panoptic keep their cameras."""
 

@@ -12,6 +12,7 @@ from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.errors import InputError
 from actpose.formats.calibration import Calibration, CameraCalibration
+from actpose.formats.names import listed
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.streams import Stream
 from actpose.formats.trajectory import Trajectory
@@ -56,11 +57,11 @@ class Feed:
     def _camera_at(self, time: float) -> Camera | None:
         if self.trajectory is None:
             return self.camera
-        pose = self.trajectory.at(time + clock_origin(self.trajectory))
+        pose = self.trajectory.at(time + _clock_origin(self.trajectory))
         return None if pose is None else Camera(self.camera.name, self.camera.lens, pose)
 
 
-def clock_origin(trajectory: Trajectory) -> float:
+def _clock_origin(trajectory: Trajectory) -> float:
     """Poses are timed from the first frame. Where they carry dates instead, the first pose is the first frame's."""
     return trajectory.times[0] if trajectory.times[0] > 1e5 else 0.0
 
@@ -78,7 +79,7 @@ def calibrated_feeds(
     if len(feeds) > 1 and (unplaced := [feed.camera.name for feed in feeds if not feed.placed]):
         cause = f"{calibration.path} does not tell" if calibration else "no calibration was found that tells"
         raise InputError(
-            f"{feeds[0].stream.path.parent}: {cause} the place of {', '.join(unplaced[:8])}: give one that does with "
+            f"{feeds[0].stream.path.parent}: {cause} the place of {listed(unplaced)}: give one that does with "
             "--calibration, or choose one camera with --cameras"
         )
     return feeds
@@ -101,6 +102,8 @@ def _feed(
         lens = calibration.lens(stream.size, settings.resized)
         pose, time_offset = calibration.world_from_camera, calibration.time_offset
     if trajectory is not None:
+        if calibration is None:
+            logger.warning("%s has poses but no calibration, so a usual lens is assumed", stream.path)
         pose = trajectory.at(trajectory.times[0])
     camera = Camera(name, lens, np.eye(4) if pose is None else pose)
     return Feed(camera, stream, time_offset, trajectory, placed=pose is not None)

@@ -1,9 +1,11 @@
 """Video files, through PyAV: `cv2.VideoCapture` aborts on some ordinary files, and always converts colours."""
 
 import functools
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import cast
 
@@ -60,42 +62,39 @@ def _opened(path: Path) -> Iterator[InputContainer]:
 
 def _read(path: Path, turns: int, rate: float | None, start: float) -> Iterator[tuple[float, Picture]]:
     with _opened(path) as container:
-        size = None
-        for index, (time, frame) in enumerate(_timed_frames(container, 0.0 if rate else start)):
-            size = size or (frame.width, frame.height)
-            if (frame.width, frame.height) != size:
-                raise ValueError(f"the picture changes its size at {time:.2f} s")
-            yield index / rate if rate else time, _picture(frame, turns)
+        size, time = None, 0.0
+        try:
+            for index, (own_time, frame) in enumerate(_timed_frames(container, 0.0 if rate else start)):
+                size = size or (frame.width, frame.height)
+                if (frame.width, frame.height) != size:
+                    raise ValueError("the picture changes its size")
+                time = index / rate if rate else own_time
+                yield time, _picture(frame, turns)
+        except (ValueError, av.FFmpegError) as error:
+            cause, last = getattr(error, "strerror", error), math.floor(100 * time) / 100
+            raise ValueError(f"{cause} after {last} s (`--set recording.end={last}` reads up to there)") from error
 
 
 def _timed_frames(container: InputContainer, start: float) -> Iterator[tuple[float, av.VideoFrame]]:
     """Times are the file's own, so a varying frame rate is honoured. Where they are missing or go back, we count on."""
-    stream = container.streams.video[0]
-    interval = 1 / _rate(container)
+    stream, duration = container.streams.video[0], _declared_duration(container)
+    # AVI stores no presentation times. With B-frames FFmpeg's are out of order, but its decoding times are right.
+    is_avi = container.format.name == "avi"
+    time_of = _decoding_time if is_avi else attrgetter("time")
     frames = container.decode(stream)
     frame = next(frames)
     yield 0.0, frame
-    origin = frame.time or 0.0
-    duration = _declared_duration(container)
-    # AVI stores no presentation times. With B-frames FFmpeg's are out of order, but its decoding times are right.
-    by_decoding_time = container.format.name == "avi"
-    if by_decoding_time:
-        origin = _decoding_time(frame) or 0.0
-    elif stream.time_base and frame.pts is not None and duration and 0 < start < duration and stream.frames:
+    origin, time, interval = time_of(frame) or 0.0, 0.0, 1 / _rate(container)
+    if not is_avi and stream.frames and stream.time_base and frame.pts is not None and 0 < start < (duration or 0):
         container.seek(frame.pts + int(start / stream.time_base), stream=stream)
-        frames = container.decode(stream)
-    time = 0.0
+        frames = (frame for frame in container.decode(stream) if frame.time > origin)
     for frame in frames:
-        own = _decoding_time(frame) if by_decoding_time else frame.time
-        if own == origin:
-            continue
+        own = time_of(frame)
         time = own - origin if own is not None and own - origin > time else time + interval
         yield time, frame
     last_interval = max(interval, float(frame.duration * (frame.time_base or 0)))
     if duration and time + 2 * last_interval + _MISSING_SECONDS < duration:
-        raise ValueError(
-            f"it ends after {time:.2f} s of {duration:.2f} s (`--set recording.end={time:.2f}` stops there)"
-        )
+        raise ValueError(f"it should last {duration:.2f} s but ends")
 
 
 def _decoding_time(frame: av.VideoFrame) -> float | None:

@@ -1,5 +1,6 @@
 """The four stages in order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from actpose.actions.stages import Actions2D, Actions3D
@@ -26,10 +27,13 @@ class Pipeline:
         self.estimator = PoseEstimator(model, settings)
         self.actions_3d = Actions3D(model, settings)
         self._people, self._actions = People(0.0), Actions(0.0)
+        self.known_actions: Callable[[People], Actions] | None = None
+        """In a second pass, they replace the beliefs of stages 2 and 4 as the prior."""
 
     def step(self, frames: FrameSet) -> Step:
         observations = self.cue.observe(frames, self._people)
         actions_2d = self.actions_2d.step(observations)
-        self._people = self.estimator.step(observations, beliefs=(actions_2d, self._actions))
+        beliefs = (self.known_actions(self._people),) if self.known_actions else (actions_2d, self._actions)
+        self._people = self.estimator.step(observations, beliefs)
         self._actions = self.actions_3d.step(self._people)
         return Step(observations, actions_2d, self._people, self._actions)

@@ -25,6 +25,7 @@ from actpose.pose.health import complaints
 from actpose.pose.method import Hindsight
 from actpose.pose.smoothing import smoothed
 from actpose.records import FrameSet, Model, Take
+from actpose.second_pass import FirstPass
 from actpose.settings import Settings
 from actpose.uncalibrated import describe_guess, with_floor
 
@@ -80,6 +81,9 @@ def track_to_folder(
         recording = with_floor(recording, settings)
         run.notes.append(describe_guess(recording.cameras[0]))
     pipeline = Pipeline(model, settings, recording.site)
+    if settings.pose.second_pass:
+        earlier = track(recording, Pipeline(model, settings, recording.site), settings)
+        pipeline.known_actions = FirstPass((step.people for _, step in earlier), model, settings).actions_of
     run.notes += recording.guesses.values()
     hindsight = pipeline.estimator.method if isinstance(pipeline.estimator.method, Hindsight) else None
     if hindsight and output.smooth:

@@ -37,7 +37,7 @@ def _sided_balls(side: str, sign: int) -> dict[str, Ball]:
 
 
 BALLS = {
-    "collar": Ball("neck", (-0.012, 0, 0.01), 0.07, "chest"),
+    "collar": Ball("neck", (-0.02, 0, 0.025), 0.072, "chest"),
     "jaw": Ball("head", (0.04, 0, -0.01), 0.07, "head"),
     "skull": Ball("head", (0, 0, 0.062), 0.105, "head"),
     **_sided_balls(SIDES[0], 1),

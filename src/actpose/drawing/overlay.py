@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from actpose.drawing.figures import draw_dot, draw_people, draw_text
+from actpose.drawing.layers import draw_silhouettes
 from actpose.drawing.proposals import draw_proposals
 from actpose.records import Actions, People, View
 
@@ -15,6 +16,7 @@ def draw_overlay(rgb: np.ndarray, view: View, people: People, actions: Actions, 
     """A copy of the picture, scaled by `zoom`, with the skeletons, their actions, and this frame's keypoints."""
     picture = cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 0.5 else cv2.INTER_LINEAR)
     draw_proposals(picture, view)
+    draw_silhouettes(picture, view, zoom)
     draw_people(picture, view.camera, people, actions, zoom)
     for sighting in view.sightings:
         for keypoint in sighting.keypoints[sighting.confidence > _LEAST_CONFIDENCE]:

@@ -16,8 +16,8 @@ class ActionSettings(Group, frozen=True):
     ] = 0.4
     strangeness: Annotated[
         float,
-        Meta(description="Share of features outside a class's usual range that makes motion `unknown`.", ge=0, le=1),
-    ] = 0.13
+        Meta(description="How far outside a class's usual features motion becomes `unknown`.", ge=0, le=1),
+    ] = 0.03
 
 
 class TrainingSettings(Group, frozen=True):
@@ -33,4 +33,7 @@ class TrainingSettings(Group, frozen=True):
         tuple[str, ...],
         Meta(description="Classes that are never learned mirrored, beside those that training finds to be one-sided."),
     ] = ()
+    embedding: Annotated[
+        Literal["isomap", "pca"], Meta(description="How each action's postures are reduced to a manifold.")
+    ] = "isomap"
     seed: Annotated[int, Meta(description="The same takes, settings and seed give the same model.", ge=0)] = 0

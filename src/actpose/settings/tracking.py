@@ -46,6 +46,10 @@ class PoseSettings(Group, frozen=True):
     p2: Annotated[
         float, Meta(description="Share of particles that the full search takes from the manifolds.", ge=0.0, le=1.0)
     ] = 0.5
+    second_pass: Annotated[
+        bool,
+        Meta(description="`track` goes through the recording again, with the 3D actions that it found as the prior."),
+    ] = False
     selectivity: Annotated[
         float, Meta(description="How strongly annealing favours particles of low energy.", ge=0.1, le=20.0)
     ] = 1.0

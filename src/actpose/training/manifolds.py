@@ -1,4 +1,4 @@
-"""Learning a manifold for each action: Isomap, and Gaussian processes to, from and along it."""
+"""Learning a manifold for each action: Isomap or PCA, and Gaussian processes to, from and along it."""
 
 import warnings
 from collections import defaultdict
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.sparse import SparseEfficiencyWarning
 from sklearn.cluster import kmeans_plusplus
+from sklearn.decomposition import PCA
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.manifold import Isomap
 
@@ -33,7 +34,9 @@ Moment = tuple[Motion, int, int]
 """A frame of a motion, and a frame a little later."""
 
 
-def train_manifolds(takes: Sequence[Take], base: dict[str, np.ndarray] | None = None) -> dict[str, np.ndarray]:
+def train_manifolds(
+    takes: Sequence[Take], base: dict[str, np.ndarray] | None = None, embedding: str = "isomap"
+) -> dict[str, np.ndarray]:
     """A model's `manifolds` part. Actions of `base` that the takes do not show keep theirs."""
     learned: dict[str, Manifolds] = {}
     if base:
@@ -47,7 +50,9 @@ def train_manifolds(takes: Sequence[Take], base: dict[str, np.ndarray] | None = 
     for action, own in moments.items():
         if len(own) >= _LEAST_POSES:
             count = min(_MOST_POSES, max(len(own) // 5, 2 * _LEAST_POSES))
-            learned[action] = _learn(*_postures([own[index] for index in random.permutation(len(own))[:count]]))
+            learned[action] = _learn(
+                *_postures([own[index] for index in random.permutation(len(own))[:count]]), embedding
+            )
     return to_arrays(list(learned), _stack(list(learned.values()))) if learned else {}
 
 
@@ -74,13 +79,14 @@ def _postures(moments: list[Moment]) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return pairs[:, 0], pairs[:, 1], np.concatenate(seconds)
 
 
-def _learn(postures: np.ndarray, later: np.ndarray, seconds: np.ndarray) -> Manifolds:
+def _learn(postures: np.ndarray, later: np.ndarray, seconds: np.ndarray, embedding: str) -> Manifolds:
     with warnings.catch_warnings():
         # Where the neighbourhood graph falls apart, Isomap joins the pieces, and warns that it does.
         warnings.simplefilter("ignore", (UserWarning, SparseEfficiencyWarning))  # type: ignore[arg-type]
         isomap = Isomap(n_neighbors=min(_NEIGHBOURS, len(postures) - 1), n_components=DIMENSION, eigen_solver="dense")
+        reduction = isomap if embedding == "isomap" else PCA(DIMENSION, svd_solver="full")
         # The jitter keeps the embedding from collapsing where somebody holds perfectly still.
-        points = isomap.fit_transform(np.random.default_rng(0).normal(postures / POSTURE_SCALE, 1e-2))
+        points = reduction.fit_transform(np.random.default_rng(0).normal(postures / POSTURE_SCALE, 1e-2))
     embed = _regress(postures, points, POSTURE_SCALE)
     points = _evaluate(embed, postures)
     restore = _regress(points, postures, np.ones(DIMENSION))

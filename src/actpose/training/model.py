@@ -66,7 +66,7 @@ def train_model(
     lesson = Lesson(examples, handed, settings.training, flat=True)
     actions_2d = lesson.grow(settings.training.trees // 4).to_arrays()
     progress()
-    manifolds = train_manifolds(takes, base.manifolds if base else None)
+    manifolds = train_manifolds(takes, base.manifolds if base else None, settings.training.embedding)
     progress()
 
     model = Model(actions_2d, manifolds, actions_3d, pack(examples) | {"handed": np.array(sorted(declared), str)})

@@ -4,20 +4,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from actpose.body.skeleton import SIZE_COVARIANCE, SIZES, USUAL
+from actpose.body.skeleton import SIZES, SPREAD, USUAL
 from actpose.body.surface import GIRTHS, surface_of
 from actpose.pose.silhouettes.energy import Evidence, balls_of, image_energies
 
-_SIZE_COUNT = len(SIZE_COVARIANCE)
+_SIZE_COUNT = len(USUAL[SIZES])
 _USUAL_BUILD = np.concatenate([USUAL[SIZES], np.ones(len(GIRTHS))])
-_SPREADS = np.zeros((len(_USUAL_BUILD), len(_USUAL_BUILD)))
+_STATURE = np.concatenate([0.07 * USUAL[SIZES], np.full(len(GIRTHS), 0.04)])
+_STOUTNESS = np.concatenate([np.zeros(_SIZE_COUNT), np.full(len(GIRTHS), 0.08)])
+_SPREADS = np.vstack([_STATURE, _STOUTNESS, np.diag(np.concatenate([0.7 * SPREAD[SIZES], np.full(len(GIRTHS), 0.05)]))])
 """Rows: independent ways in which people differ, each by one standard deviation."""
-_variances, _directions = np.linalg.eigh(SIZE_COVARIANCE)
-_SPREADS[:_SIZE_COUNT, :_SIZE_COUNT] = (_directions * np.sqrt(_variances)).T
-_SPREADS[_SIZE_COUNT:, _SIZE_COUNT:] = 0.12 * np.eye(len(GIRTHS))
-_PROBES = 0.5 * np.vstack([np.eye(len(_SPREADS)), -np.eye(len(_SPREADS)), np.zeros(len(_SPREADS))])
-_PRIOR = 1e-3
-_LEAST_RATE = 0.03
+_PROBES = 0.7 * np.vstack([np.eye(len(_SPREADS)), -np.eye(len(_SPREADS)), np.zeros(len(_SPREADS))])
+_PRIOR = 1e-4
+_LEAST_RATE = 0.05
 _SETTLING_STEPS = 15
 
 
@@ -36,7 +35,7 @@ class Build:
         energies = image_energies(_grounded(body, self.traits + _PROBES)[1], evidence, 0.0)
         energies += _PRIOR * ((self.traits + _PROBES) ** 2).sum(axis=1)
         more, less = energies[:-1].reshape(2, -1)
-        curvature = np.maximum(more + less - 2 * energies[-1], _PRIOR / 2)
+        curvature = np.maximum(more + less - 2 * energies[-1], _PRIOR)
         rate = max(0.5 / (1 + self.steps / _SETTLING_STEPS), _LEAST_RATE)
         before, self.steps = self.traits, self.steps + 1
         self.traits = before + rate * np.clip(_PROBES.max() * (less - more) / (2 * curvature), -1, 1)

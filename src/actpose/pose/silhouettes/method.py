@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -78,11 +79,13 @@ class SilhouetteMethod:
         def objective() -> Objective:
             return Objective(evidence, self._settings.silhouettes.edge_weight, body, build.surface)
 
-        searches = (self._starter.search(objective(), place, heading) for heading in np.arange(0, 2 * np.pi, SECTOR))
-        body[:POSE_COUNT] = min(searches, key=lambda found: found[1])[0]
+        found = [self._starter.search(objective(), place, heading) for heading in np.arange(0, 2 * np.pi, SECTOR)]
+        body[:POSE_COUNT] = min(found, key=itemgetter(1))[0]
         for _ in range(_BUILD_STEPS * (len(shots) > 1)):
             body = build.adapt(body, evidence)
-        body[:POSE_COUNT] = self._starter.refine(objective(), body[None, :POSE_COUNT])[0]
+        body[:POSE_COUNT] = min(
+            (self._starter.refine(objective(), pose[None]) for pose, _ in found), key=itemgetter(1)
+        )[0]
         misfit = image_energies(balls_of(body[None], build.surface[None]), evidence, 0.0)[0]
         if misfit > _WORST_START or not sighting(evidence, joint_positions(body))[0]:
             return None

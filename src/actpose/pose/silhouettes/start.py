@@ -18,15 +18,16 @@ _BEST_DRAWS = 12
 _ROUNDS = 12
 _SELECTIVITY = 1.2
 _JITTER = np.concatenate([[0.04, 0.04, 0.03, 0.15], SPREAD[POSTURE] / 5])
-_LEAST_GAIN = 2e-3
+_LEAST_GAIN = 1e-3
+_REACH = 0.6
+_RETRIES = 3
 
 
 def _angles(side: str, *joints: str) -> list[int]:
     return [index for name, index in PARAMETER_INDEX.items() if name.startswith(tuple(f"{side}_{j}." for j in joints))]
 
 
-_ARMS = np.array([_angles(side, "shoulder", "elbow") for side in SIDES])
-_LEGS = np.array([_angles(side, "hip", "knee") for side in SIDES])
+_LIMBS = np.array([_angles(side, *joints) for joints in [("shoulder", "elbow"), ("hip", "knee")] for side in SIDES])
 _MIRROR = np.array([-1, 1, -1, 1])
 """From a limb's angles to those of the same stance on the other side."""
 
@@ -55,20 +56,25 @@ class Starter:
     def refine(self, objective: Objective, poses: np.ndarray) -> tuple[np.ndarray, float]:
         particles = self._random.normal(np.resize(poses, (_PARTICLES, POSE_COUNT)), _JITTER)
         pose = annealing.anneal(objective, particles, range(_ROUNDS), _SELECTIVITY, self._random)
+        for _ in range(_RETRIES):
+            pose = self.retry_limbs(objective, pose, _PARTICLES)
         return pose, float(objective(pose[None])[0])
 
     def retry_limbs(self, objective: Objective, pose: np.ndarray, count: int) -> np.ndarray:
-        """The pose, or a clearly better one of `count` in which one limb is placed anew or two have changed places.
+        """Try about `count` poses in which one limb is placed anew, or twins change places, and keep clear gains.
 
         A limb that has slipped into the silhouette of the trunk feels no pull towards its own.
         """
-        poses = np.tile(pose, (count + 3, 1))
-        for row, limbs in enumerate((_ARMS, _LEGS)):
-            poses[row, limbs] = pose[limbs[::-1]] * _MIRROR
-        limbs = self._random.choice(np.vstack([_ARMS, _ARMS, _LEGS]), count)
-        known = self._postures[self._random.integers(len(self._postures), size=(count, 1)), limbs - PLACE_COUNT]
-        anew = self._random.normal(known, SPREAD[limbs] * self._random.uniform(0, 0.6, (count, 1)))
-        np.put_along_axis(poses[2:-1], limbs, anew.clip(LOW[limbs], HIGH[limbs]), axis=1)
-        energies = objective(poses)
-        energies[-1] -= _LEAST_GAIN
-        return poses[energies.argmin()]
+        tries = -(-count // len(_LIMBS))
+        known = self._random.choice(self._postures, tries)[:, _LIMBS - PLACE_COUNT]
+        known[::2] = pose[_LIMBS]
+        noise = self._random.normal(0, _REACH * SPREAD[_LIMBS], known.shape) * self._random.random((tries, 1, 1))
+        angles = (known + noise).clip(LOW[_LIMBS], HIGH[_LIMBS])
+        poses = np.tile(pose, (tries + 1, len(_LIMBS), 1))
+        np.put_along_axis(poses[1:], _LIMBS[None], angles, axis=2)
+        for row, twins in enumerate(_LIMBS.reshape(2, 2, -1), 1):
+            poses[0, row, twins] = pose[twins[::-1]] * _MIRROR
+
+        energies = objective(poses.reshape(-1, POSE_COUNT)).reshape(poses.shape[:2])
+        energies[0, 0] -= _LEAST_GAIN
+        return poses.reshape(-1, POSE_COUNT)[energies.argmin()]

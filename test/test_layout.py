@@ -8,7 +8,7 @@ LAYERS = [
     {"cli"},
     {"ros"},
     {"tracking", "warmup"},
-    {"training", "evaluation", "drawing", "uncalibrated"},
+    {"training", "evaluation", "drawing", "uncalibrated", "second_pass"},
     {"pipeline"},
     {"formats"},
     {"cues", "pose", "actions"},

@@ -14,6 +14,9 @@ from actpose.errors import InputError
 DELAY = 3
 """A feature stands for the tick this far back in its windows, so that it sees a little of what follows."""
 _NEGLIGIBLE = 2e-3
+_AGREEMENT = 6
+"""This power keeps a vote to the ticks that most trees agree on, so that it does not spill into the action before."""
+_NARROWEST = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +63,8 @@ class Recogniser:
     def vote(self, responses: np.ndarray, strangeness: float, trust: np.ndarray, ballot: np.ndarray, row: int) -> None:
         """Add to `ballot` (ticks, classes) the votes of successive features, the first of which stands at `row`.
 
-        `trust` weighs a vote by how far from its feature it falls. A feature votes `unknown` if more than the share
-        `strangeness` of its responses is unusual for its class.
+        `trust` weighs a vote by how far from its feature it falls. A feature votes `unknown` instead of a class for
+        which its responses are stranger than `strangeness`.
         """
         roots, tests, children, shares, spans, weights, unit = self.forest
         leaves = find_leaves(roots, tests, children, responses)
@@ -88,17 +91,19 @@ def _vote(
         for action, belief in enumerate(beliefs):
             if belief < _NEGLIGIBLE:
                 continue
-            votes = belief * trust * cover(shares, spans, leaves[feature], action)
-            chosen = -1 if unusual_share(responses[feature], limits[action]) > strangeness else action
+            votes = belief * trust * cover(shares, spans, leaves[feature], action) ** _AGREEMENT
+            chosen = -1 if _strangeness(responses[feature], limits[action]) > strangeness else action
             for tick in range(max(first, 0), min(first + len(votes), len(ballot))):
                 ballot[tick, chosen] += votes[tick - first]
 
 
 @kernel
-def unusual_share(responses: np.ndarray, limits: np.ndarray) -> float:
-    known = unusual = 0
+def _strangeness(responses: np.ndarray, limits: np.ndarray) -> float:
+    """How far the responses lie outside their usual ranges, on average and in widths of those ranges."""
+    known, excess = 0, 0.0
     for k in range(len(responses)):
-        response = responses[k]
+        response, lowest, highest = np.int32(responses[k]), np.int32(limits[0, k]), np.int32(limits[1, k])
         known += response != MISSING
-        unusual += (response != MISSING) & ((response < limits[0, k]) | (response > limits[1, k]))
-    return unusual / max(known, 1)
+        if response != MISSING and not lowest <= response <= highest:
+            excess += float(max(lowest - response, response - highest) / (highest - lowest + _NARROWEST))
+    return excess / max(known, 1)

@@ -24,7 +24,7 @@ def _trust(back: float, ahead: float) -> np.ndarray:
 
 
 LIVE_TRUST = _trust(6, 1.3)
-SMOOTH_TRUST = _trust(15, 1.5)
+SMOOTH_TRUST = _trust(20, 2)
 """With hindsight, features from late in an action, which have seen most of it, speak for its beginning too."""
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from actpose.actions.recogniser import Recogniser
 from actpose.errors import InputError
 from actpose.records import Model, Part
 
@@ -31,7 +32,13 @@ def load_model(path: Path | None = None) -> Model:
                 parts[part][name] = archive[key]
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, MemoryError, RuntimeError) as error:
         raise InputError(f"{path} is damaged, or is no actpose model: copy it again, or run `actpose train`") from error
-    return Model(**{part.name: parts[part.name] for part in fields(Model)})
+    model = Model(**{part.name: parts[part.name] for part in fields(Model)})
+    try:
+        for arrays in filter(None, (model.actions_2d, model.actions_3d)):
+            Recogniser.from_arrays(arrays)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return model
 
 
 def save_model(path: Path, model: Model) -> None:

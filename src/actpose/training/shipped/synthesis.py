@@ -54,6 +54,7 @@ class Synthesiser:
             self._busy_hands: 90,
             self._gait: 110,
             self._flail: 30,
+            self._upside_down: 12,
         }
         return (recipe() for recipe, count in recipes.items() for _ in range(count))
 
@@ -196,6 +197,16 @@ class Synthesiser:
         body = body.posed(LEGS[2:], limbs(np.roll(swings, FPS, 0), spreads)[:, 2:], self.rng.uniform(0, 1))
         lean = self._wander(frames, self.rng.uniform(0, 20), 0.3)
         return body.leaning(lean, self.rng.uniform(0, 180)).poses(), {UNKNOWN: np.full(frames, True)}
+
+    def _upside_down(self) -> Made:
+        """Nearer to lying than to anything else, and still not that."""
+        start = self._source("stand", 2 * FPS)
+        frames = len(start.bones)
+        body = start.posed(ARMS, self._any_arms(frames)).posed(LEGS, self._legs(*self._lying_legs(180)))
+        body = body.tipped(np.full(frames, self.rng.uniform(135, 180)), self.rng.uniform(0, 360))
+        poses = body.grounded(start)
+        poses[..., 2] += self.rng.uniform(0, 0.4)
+        return poses, {UNKNOWN: np.full(frames, True)}
 
     def _gait(self) -> Made:
         """Recorded strides are few, straight and brisk. These go on, round bends, and down to a jog on the spot."""

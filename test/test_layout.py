@@ -12,6 +12,7 @@ LAYERS = [
     {"pipeline"},
     {"formats"},
     {"cues", "pose", "actions"},
+    {"figures"},
     {"records"},
     {"body", "cameras"},
     {"settings", "compiled"},

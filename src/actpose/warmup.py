@@ -1,15 +1,18 @@
 """Compiling or loading every kernel and network ahead of time, so that the first live frame does not wait."""
 
+import cv2
 import numpy as np
 
 from actpose.actions.stages import Actions2D, Actions3D
-from actpose.body.joints import KEYPOINTS
+from actpose.body.joints import BONES, JOINTS, KEYPOINTS
 from actpose.body.kinematics import joint_positions, link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS, USUAL
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
+from actpose.cues.presets import make_cue
+from actpose.formats.pictures import LazyPicture
 from actpose.pose.estimator import PoseEstimator
-from actpose.records import Model, Observations, Sighting, View
+from actpose.records import Frame, FrameSet, Model, Observations, People, Sighting, Site, Skeleton, View
 from actpose.settings import Settings
 
 _BODY = USUAL + 0.9 * (np.arange(len(USUAL)) == 2)
@@ -25,17 +28,37 @@ def warm_up(model: Model, settings: Settings) -> None:
         PoseEstimator(model, settings),
         Actions3D(model, settings),
     )
+    cue = None if settings.cues.kind == "keypoints" else make_cue(settings, Site())
+    people = People(0.0)
     for frame in range(12):
         observations = Observations(frame / 10, (View(_CAMERA, (_sighting(0 if frame > 1 else None),)),))
-        actions_3d.step(estimator.step(observations, [actions_2d.step(observations)]))
+        if cue:
+            observations = cue.observe(_drawn(frame), people)
+        people = estimator.step(observations, [actions_2d.step(observations)])
+        actions_3d.step(people)
 
 
 def warm_up_cue(settings: Settings) -> None:
     """Stage 1. It also fetches the networks, if that is still to do."""
+    joints = joint_positions(_BODY)
+    if settings.cues.kind != "keypoints":
+        cue, somebody = make_cue(settings, Site()), Skeleton(0, joints, 0 * joints, *np.ones((3, len(joints))))
+        for frame in range(3):
+            cue.observe(_drawn(frame), People(frame / 10, (somebody,) if frame > 1 else ()))
+        return
     from actpose.cues.keypoints import KeypointCue
 
-    joints = joint_positions(_BODY)
     KeypointCue(settings).rehearse(_CAMERA, {0: joints, 1: joints - (1, 0, 0)}, _sighting(None))
+
+
+def _drawn(frame: int) -> FrameSet:
+    """For the papers' presets: an empty room, and from the second frame a stout stick figure in it."""
+    rgb = np.full((480, 640, 3), (150, 170, 190), np.uint8)
+    if frame:
+        pixels = _CAMERA.project(joint_positions(_BODY)).round().astype(np.int32)
+        cv2.polylines(rgb, list(pixels[np.array(BONES)]), False, (30, 110, 40), 22)
+        cv2.circle(rgb, (pixels[JOINTS.index("head")] - (0, 8)).tolist(), 15, (200, 140, 110), cv2.FILLED)
+    return FrameSet(frame / 10, (Frame(_CAMERA, frame / 10, LazyPicture(lambda: rgb)),))
 
 
 def _sighting(person: int | None) -> Sighting:

@@ -61,7 +61,7 @@ def draw_part(rows: np.ndarray, first: np.ndarray, second: np.ndarray, squeeze: 
     for body in range(count):
         top = min(top, first[1, body] - first[2, body], second[1, body] - second[2, body])
         bottom = max(bottom, first[1, body] + first[2, body], second[1, body] + second[2, body])
-    start, stop = int(min(max(top, 0), len(rows))), int(max(min(bottom + 1, len(rows)), 0))
+    start, stop = int(min(max(top + 1, 0), len(rows))), int(max(min(bottom + 1, len(rows)), 0))
     for row in range(start, stop):
         y = np.float32(row)
         for body in range(count):

@@ -10,9 +10,13 @@ from actpose.compiled import kernel
 BACKGROUND, SHADOW, FOREGROUND = range(3)
 """`SHADOW` is darker than the room and of its hue. Grey clothes before a grey wall look the same."""
 
-_CELL = 4
+Colour = tuple[float, float, float]
+
+_WHITE = np.float32(255)
+_CELL = 5
 """One pixel of each cell is tested first, and the others only near a change."""
-_GAUGE_STEP = 16
+_LEAST_CELLS = 3
+_GAUGE_STEP = 20
 _LEAST_NOISE = 1.5
 _HUE_NOISES, _BRIGHTNESS_NOISES = 4.0, 7.0
 _HUE_SHARE, _BRIGHTNESS_SHARE = 0.015, 0.05
@@ -37,6 +41,7 @@ class Background:
         contrast = cv2.morphologyEx(cv2.cvtColor(self._colours, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, None)
         self._slack = _CONTRAST_SHARE * contrast
         self._changed_for = np.zeros_like(self._slack)
+        self._all_cells = np.ones(contrast[::_CELL, ::_CELL].shape, np.uint8)
         self._gain = np.ones(3, np.float32)
         self._stamp, self._turn = np.inf, 0
 
@@ -50,8 +55,10 @@ class Background:
         """Each pixel's state. Nothing is learned inside the `occupied` boxes: left, top, right, bottom."""
         self._gain, noise = _gauge(rgb, self._colours)
         model = self._colours, self._slack, self._gain, np.float32(max(noise, _LEAST_NOISE))
-        cells = cv2.dilate(_changed_cells(rgb, *model), None, iterations=2)
-        states = _classify(rgb, cells, *model)
+        changed = np.minimum(_classify(rgb, self._all_cells, _CELL, *model), 1)
+        changed &= cv2.boxFilter(changed, -1, (3, 3), normalize=False) >= _LEAST_CELLS
+        cells = cv2.dilate(changed, None, iterations=2)
+        states = _classify(rgb, cells, 1, *model)
         left, top, width, height = (_CELL * side for side in cv2.boundingRect(cells))
         if width:
             box = np.s_[top : top + height, left : left + width]
@@ -85,42 +92,47 @@ def _gauge(rgb: np.ndarray, colours: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 @kernel
-def _state(
-    rgb: np.ndarray, y: int, x: int, colours: np.ndarray, slack: np.ndarray, gain: np.ndarray, noise: float
-) -> int:
+def _state(seen: Colour, room: Colour, slack: float, noise: float) -> int:
     """The change is split into one along the room's colour, which is brightness, and the rest, which is hue."""
-    known = along = seen = 1e-3
-    for channel in range(3):
-        expected, value = min(gain[channel] * colours[y, x, channel], 255), np.float32(rgb[y, x, channel])
-        known, along, seen = known + expected * expected, along + expected * value, seen + value * value
-    ratio, brightness = along / known, np.sqrt(known)
-    if seen - ratio * along > (_HUE_NOISES * noise + _HUE_SHARE * brightness + slack[y, x] / 2) ** 2:
-        return FOREGROUND
-    if abs(ratio - 1) * brightness < _BRIGHTNESS_NOISES * noise + _BRIGHTNESS_SHARE * brightness + 2 * slack[y, x]:
+    change = seen[0] - room[0], seen[1] - room[1], seen[2] - room[2]
+    squared = change[0] * change[0] + change[1] * change[1] + change[2] * change[2]
+    if squared < (_HUE_NOISES * noise) ** 2:
         return BACKGROUND
-    return SHADOW if _DARKEST_SHADOW < ratio < 1 else FOREGROUND
-
-
-@kernel
-def _changed_cells(
-    rgb: np.ndarray, colours: np.ndarray, slack: np.ndarray, gain: np.ndarray, noise: float
-) -> np.ndarray:
-    cells = np.empty((-(-rgb.shape[0] // _CELL), -(-rgb.shape[1] // _CELL)), np.uint8)
-    for row in range(cells.shape[0]):
-        for column in range(cells.shape[1]):
-            cells[row, column] = _state(rgb, _CELL * row, _CELL * column, colours, slack, gain, noise)
-    return cells
+    brightness = np.sqrt(room[0] * room[0] + room[1] * room[1] + room[2] * room[2] + 1)
+    brighter = (change[0] * room[0] + change[1] * room[1] + change[2] * room[2]) / brightness
+    if squared - brighter**2 > (_HUE_NOISES * noise + _HUE_SHARE * brightness + slack / 2) ** 2:
+        return FOREGROUND
+    if abs(brighter) < _BRIGHTNESS_NOISES * noise + _BRIGHTNESS_SHARE * brightness + 2 * slack:
+        return BACKGROUND
+    return SHADOW if (_DARKEST_SHADOW - 1) * brightness < brighter < 0 else FOREGROUND
 
 
 @kernel
 def _classify(
-    rgb: np.ndarray, cells: np.ndarray, colours: np.ndarray, slack: np.ndarray, gain: np.ndarray, noise: float
+    rgb: np.ndarray,
+    wanted: np.ndarray,
+    step: int,
+    colours: np.ndarray,
+    slack: np.ndarray,
+    gain: np.ndarray,
+    noise: float,
 ) -> np.ndarray:
-    states = np.zeros(slack.shape, np.uint8)
-    for row, column in zip(*np.nonzero(cells)):
-        for y in range(_CELL * row, min(_CELL * (row + 1), states.shape[0])):
-            for x in range(_CELL * column, min(_CELL * (column + 1), states.shape[1])):
-                states[y, x] = _state(rgb, y, x, colours, slack, gain, noise)
+    """The state of every `step`th pixel of every `step`th row, in the cells that are `wanted`."""
+    states = np.zeros(slack[::step, ::step].shape, np.uint8)
+    red, green, blue = gain
+    span = _CELL // step
+    for row in range(len(states)):
+        y = np.uint32(row * step)  # Unsigned indices are not checked for counting from the end.
+        for cell, is_wanted in enumerate(wanted[row // span]):
+            for column in range(cell * span, min((cell + 1) * span, states.shape[1]) if is_wanted else 0):
+                x = np.uint32(column * step)
+                seen = np.float32(rgb[y, x, 0]), np.float32(rgb[y, x, 1]), np.float32(rgb[y, x, 2])
+                room = (
+                    min(red * colours[y, x, 0], _WHITE),
+                    min(green * colours[y, x, 1], _WHITE),
+                    min(blue * colours[y, x, 2], _WHITE),
+                )
+                states[row, column] = _state(seen, room, slack[y, x], noise)
     return states
 
 

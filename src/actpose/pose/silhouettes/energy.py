@@ -10,7 +10,7 @@ from actpose.body.skeleton import LINK_COUNT
 from actpose.body.surface import BALL_COUNT, LIMB_STARTS, PART_BALLS, place_balls
 from actpose.compiled import kernel
 
-ROWS = 96
+ROWS = 64
 WANTED, FORBIDDEN, EDGELESS = range(3)
 """The masks of a view: pixels that the body should cover, should not cover, and should have no outline on."""
 

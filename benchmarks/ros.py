@@ -97,8 +97,11 @@ def running(executables: list[str], cameras: list[str]) -> Iterator[tuple[Listen
 def usage(processes: list[int]) -> tuple[float, float]:
     """CPU seconds, and megabytes with shared pages counted in proportion."""
     ticks = sum(sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) for pid in processes)
-    memory = sum(int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) for pid in processes)
-    return ticks / os.sysconf("SC_CLK_TCK"), memory / 1024
+    return ticks / os.sysconf("SC_CLK_TCK"), sum(megabytes_in(pid, "Pss") for pid in processes)
+
+
+def megabytes_in(process: int, kind: str) -> float:
+    return int(Path(f"/proc/{process}/smaps_rollup").read_text().split(f"{kind}:")[1].split()[0]) / 1024
 
 
 def report_passes(name: str, listener: Listener, recording: Path) -> None:
@@ -157,10 +160,9 @@ def memory(recording: Path, cameras: list[str], minutes: int, rate: float) -> No
             megabytes = []
             for minute in range(minutes + 1):
                 listener.listen(60)
-                megabytes.append(int(Path(f"/proc/{processes[0]}/statm").read_text().split()[1]) * 4096 / 2**20)
-                print(
-                    f"minute {minute}: {megabytes[-1]:.1f} MB resident, {len(listener.skeletons)} skeletons", flush=True
-                )
+                # Not the resident size: the kernel may take back pages of libraries, which would hide a leak.
+                megabytes.append(megabytes_in(processes[0], "Anonymous"))
+                print(f"minute {minute}: {megabytes[-1]:.1f} MB, {len(listener.skeletons)} skeletons", flush=True)
         finally:
             player.send_signal(signal.SIGINT)
             player.wait()

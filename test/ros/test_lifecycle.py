@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -77,6 +80,15 @@ def test_an_empty_room_gives_empty_lists_and_no_complaint(bench):
     bench.next(bench.actions, count=5)
     assert not any(message.skeletons for message in bench.skeletons)
     assert not any(message.actions for message in bench.actions)
+
+
+def test_the_shared_memory_profile_is_used_without_being_asked_for(bench):
+    unset = [f"--unset=FAST{name}_DEFAULT_PROFILES_FILE" for name in ("RTPS", "DDS")]
+    alone = f"ROS_DOMAIN_ID={bench.domain - 19}"  # Else it would also map the bench's memory.
+    node = bench.start("env", *unset, alone, "action_2d", "--ros-args", "-p", "ros.autostart:=false")
+    bench.until(lambda: "waiting for a lifecycle manager" in node.log)
+    segments = re.findall(r"(\w+)-(\w+) .*/dev/shm", Path(f"/proc/{node.pid}/maps").read_text())
+    assert max(int(end, 16) - int(start, 16) for start, end in segments) >= 64 * 2**20
 
 
 def test_ctrl_c_while_it_starts_ends_with_status_0(bench):

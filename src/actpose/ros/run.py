@@ -22,6 +22,7 @@ NODES = {
     "action_3d": ("actions", "Action3DNode"),
 }
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+"""Up to Jazzy, and from Kilted on."""
 _STOP_SECONDS = 0.5
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -45,7 +46,7 @@ def ros_session(arguments: Sequence[str]) -> Iterator[Stop]:
         if util.find_spec(package) is None:
             raise InputError(f"{package} is not at hand: source your ROS 2 workspace, or run this in scripts/with-ros")
     if not any(os.environ.get(variable) for variable in _PROFILE_VARIABLES):
-        os.environ[_PROFILE_VARIABLES[0]] = str(resources.files("actpose") / "data" / "fastdds.xml")
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(resources.files("actpose") / "data" / "fastdds.xml")))
     stop = Stop()
     with suppress(KeyboardInterrupt):
         for number in _SIGNALS:

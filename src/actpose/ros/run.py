@@ -21,8 +21,6 @@ NODES = {
     "pose_estimator": ("pose_estimator", "PoseEstimatorNode"),
     "action_3d": ("actions", "Action3DNode"),
 }
-_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
-"""Up to Jazzy, and from Kilted on."""
 _STOP_SECONDS = 0.5
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -45,8 +43,7 @@ def ros_session(arguments: Sequence[str]) -> Iterator[Stop]:
     for package in ("rclpy", "actpose_ros"):
         if util.find_spec(package) is None:
             raise InputError(f"{package} is not at hand: source your ROS 2 workspace, or run this in scripts/with-ros")
-    if not any(os.environ.get(variable) for variable in _PROFILE_VARIABLES):
-        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(resources.files("actpose") / "data" / "fastdds.xml")))
+    _use_large_shared_memory()
     stop = Stop()
     with suppress(KeyboardInterrupt):
         for number in _SIGNALS:
@@ -104,6 +101,14 @@ def main(executable: str, arguments: Sequence[str]) -> int:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
+
+
+def _use_large_shared_memory() -> None:
+    """Unless the user has a profile. Kilted renamed the variable, and warns of the old name."""
+    old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+    if not (os.environ.get(old) or os.environ.get(new)):
+        distro = os.environ.get("ACTPOSE_WHEELS") or os.environ.get("ROS_DISTRO", "")
+        os.environ[old if distro < "kilted" else new] = str(resources.files("actpose") / "data" / "fastdds.xml")
 
 
 def _start(nodes: list[Any]) -> bool:

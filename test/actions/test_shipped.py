@@ -81,6 +81,11 @@ def test_a_missing_trunk_is_refused_by_name(shipped, home):
         recognize({0: Motion(home.motions[0].times, poses)}, shipped, Settings())
 
 
+def test_times_in_milliseconds_are_refused(shipped, home):
+    with pytest.raises(InputError, match="in seconds"):
+        recognize({0: replace(home.motions[0], times=1000 * home.motions[0].times)}, shipped, Settings())
+
+
 def test_a_handstand_is_unknown(shipped, home):
     poses = home.motions[0].positions[60:180] * (1, -1, -1) + (0, 0, 2)
     segments = recognize({0: Motion(np.arange(120) / 30, poses)}, shipped, Settings())

@@ -63,6 +63,7 @@ def test_capitalised_labels_are_the_same_class(folder):
         ("0,soon,1,a", "line 2: 'soon' is not a time"),
         ("0,0,nan,a", "line 2: 'nan' is not a time"),
         ("Ann,0,1,a", "line 2: 'Ann' is not a person"),
+        ("#REF!,0,1,a", "line 2: '#REF!' is not a person"),
         ("0,0,1,", "line 2: the action is empty"),
         ("0,0,5,1,5,a", "line 2: more cells"),
     ],

@@ -11,7 +11,7 @@ from actpose.actions.recogniser import Recogniser
 from actpose.actions.relations import HIPS, SHOULDERS
 from actpose.actions.segments import SegmentLog
 from actpose.actions.stages import Actions3D, action_of
-from actpose.actions.ticks import RATE, tick_at, unbroken
+from actpose.actions.ticks import RATE, check_frame_rate, tick_at, unbroken
 from actpose.actions.voting import SMOOTH_TRUST, Voter
 from actpose.body.joints import JOINTS
 from actpose.errors import InputError
@@ -36,6 +36,7 @@ def recognize(
     """
     recogniser, stage = Recogniser.from_arrays(model.actions_3d), Actions3D(model, settings)
     _check_joints(motions, recogniser)
+    check_frame_rate(motions.values())
     segments: list[Segment] = []
     for person, motion in motions.items():
         own = Motion(motion.times, visible(motion.positions, motion.seen))

@@ -1,11 +1,14 @@
 """The recogniser's own clock, which makes it indifferent to the frame rate."""
 
 import math
+from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
 
 from actpose.compiled import kernel
+from actpose.errors import InputError
+from actpose.records import Motion
 
 RATE = 15
 """Ticks a second. Tick k is at time k / RATE."""
@@ -17,6 +20,13 @@ _ROUNDING = 1e-3
 def tick_at(time: float) -> int:
     """The last tick that is not after `time`."""
     return math.floor((time + _ROUNDING) * RATE)
+
+
+def check_frame_rate(motions: Collection[Motion]) -> None:
+    """Times in milliseconds or frame numbers would pass for very slow motion."""
+    steps = np.concatenate([np.empty(0), *(np.diff(motion.times) for motion in motions)])
+    if len(steps) > RATE and np.median(steps) >= LONGEST_GAP:
+        raise InputError(f"poses are {np.median(steps):g} s apart, too far to show actions: give times in seconds")
 
 
 def unbroken(times: np.ndarray) -> list[slice]:

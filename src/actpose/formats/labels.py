@@ -9,6 +9,8 @@ from actpose.formats.tables import Table, cell_text, number, read_table, text_ce
 from actpose.records import Motion, Segment
 
 COLUMNS = ("person", "start", "end", "action")
+LATEST = 1e11
+"""Seconds. Any later time is in another unit."""
 _ROUNDING = 0.02
 """Seconds by which rows may overlap because their times were rounded."""
 
@@ -67,6 +69,8 @@ def _segment(table: Table, line: int, cells: list[str]) -> Segment:
     )
     if not action:
         raise table.error(line, "the action is empty: name it, or remove the row")
+    if any(character < " " for character in action):
+        raise table.error(line, f"the action {action!r} holds a control character: type it again")
     if segment.end <= segment.start:
         raise table.error(line, f"the end, {end}, is not after the start, {start}")
     return segment
@@ -79,7 +83,7 @@ def _seconds(table: Table, line: int, cell: str) -> float:
     except ValueError:
         parts = [math.nan]
     seconds = sum(part * 60**place for place, part in enumerate(reversed(parts)))
-    if not math.isfinite(seconds) or len(parts) > 3:
+    if not abs(seconds) < LATEST or len(parts) > 3:
         raise table.error(line, f"'{cell}' is not a time: write seconds, such as 75.5, or 1:15.5")
     return seconds
 

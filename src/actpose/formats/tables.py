@@ -59,13 +59,15 @@ def _column_name(cell: str) -> str:
 
 
 def _rows(path: Path, lines: list[str], header: int, separator: str, names: list[str]) -> Iterator[tuple[int, list]]:
-    reader = csv.reader(lines[header:], delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (f"{line}\n" for line in lines[header:]), delimiter=separator, skipinitialspace=True, strict=True
+    )
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = [" ".join(cell.split()) for cell in row]
             if any(cells[len(names) :]):
                 raise csv.Error("more cells than the header has; put quotes around a value with a comma")
-            if any(cells) and not cells[0].startswith("#") and row != lines[header - 1].split(separator):
+            if any(cells) and not cells[0].startswith("# ") and row != lines[header - 1].split(separator):
                 yield header + reader.line_num, cells + [""] * (len(names) - len(cells))
     except csv.Error as error:
         raise InputError(f"{path}, line {header + reader.line_num}: {error}") from error

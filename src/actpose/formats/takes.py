@@ -62,8 +62,10 @@ def _motion(table: Table, rows: np.ndarray, names: list[str]) -> Motion:
     rows = rows[np.argsort(rows[:, 1], kind="stable")]
     columns = defaultdict(lambda: np.full(len(rows), np.nan), zip(names, rows.T))
     times = columns["time"]
-    if (untimed := ~np.isfinite(times) | (np.diff(times, prepend=-np.inf) == 0)).any():
-        raise table.error(int(columns["line"][untimed][0]), "the time is missing, or this person has it twice")
+    if (untimed := ~(np.abs(times) < labels.LATEST) | (np.diff(times, prepend=-np.inf) == 0)).any():
+        raise table.error(
+            int(columns["line"][untimed][0]), "the time is missing, not in seconds, or this person has it twice"
+        )
     positions = np.column_stack([columns[name] for name in _POSITIONS]).reshape(-1, len(JOINTS), 3)
     positions[~np.isfinite(positions).all(axis=2)] = np.nan
     widths = (np.fmax.reduce(positions, axis=1) - np.fmin.reduce(positions, axis=1)).max(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from actpose.actions.poses import visible
 from actpose.actions.segments import by_person
-from actpose.actions.ticks import RATE, resample, tick_at, unbroken
+from actpose.actions.ticks import RATE, check_frame_rate, resample, tick_at, unbroken
 from actpose.body.joints import JOINTS
 from actpose.errors import InputError
 from actpose.records import Motion, Segment, Take
@@ -34,6 +34,7 @@ class Example:
 
 def examples_of(take: Take) -> dict[int, list[Example]]:
     """By person. Time without a label teaches nothing: it may hold any action."""
+    check_frame_rate(take.motions.values())
     examples: dict[int, list[Example]] = defaultdict(list)
     for person, own in by_person(take.segments).items():
         motion = take.motions[person]

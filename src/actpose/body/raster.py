@@ -57,11 +57,10 @@ def draw_part(rows: np.ndarray, first: np.ndarray, second: np.ndarray, squeeze: 
     count, scale = rows.shape[1], np.float32(squeeze)
     sides = _tangents(first, second)
     starts, stops = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    top, bottom = _FAR, -_FAR
+    start, stop, height = np.int32(len(rows)), np.int32(0), np.float32(len(rows))
     for body in range(count):
-        top = min(top, first[1, body] - first[2, body], second[1, body] - second[2, body])
-        bottom = max(bottom, first[1, body] + first[2, body], second[1, body] + second[2, body])
-    start, stop = int(min(max(top + 1, 0), len(rows))), int(max(min(bottom + 1, len(rows)), 0))
+        start = min(start, _next(min(first[1, body] - first[2, body], second[1, body] - second[2, body]), height))
+        stop = max(stop, _next(max(first[1, body] + first[2, body], second[1, body] + second[2, body]), height))
     for row in range(start, stop):
         y = np.float32(row)
         for body in range(count):
@@ -70,10 +69,10 @@ def draw_part(rows: np.ndarray, first: np.ndarray, second: np.ndarray, squeeze: 
             left, right = _with_disc(left, right, second[0, body], y - second[1, body], second[2, body])
             left, right = _with_side(left, right, sides[0, body], y - sides[1, body], sides[2, body], sides[3, body])
             left, right = _with_side(left, right, sides[4, body], y - sides[5, body], sides[6, body], sides[7, body])
-            starts[body], stops[body] = _next_column(left * scale), _next_column(right * scale)
+            starts[body], stops[body] = _next(left * scale, _WIDTH), _next(right * scale, _WIDTH)
         for body in range(count):  # Apart from the loop above, which then runs twice as wide.
             rows[row, body] |= _bits_from(starts[body]) & ~_bits_from(stops[body])
-    return start, stop
+    return int(start), int(stop)
 
 
 @kernel
@@ -116,8 +115,9 @@ def _with_side(left: float, right: float, x: float, below: float, reach: float, 
 
 
 @kernel
-def _next_column(x: float) -> np.int32:
-    return np.int32(min(max(x + _ONE, _ZERO), _WIDTH))
+def _next(place: float, limit: float) -> np.int32:
+    """The first row or column beyond a place."""
+    return np.int32(min(max(place + _ONE, _ZERO), limit))
 
 
 @kernel

@@ -1,14 +1,12 @@
-"""Stage 1 of Yao et al.: silhouettes and edges, and the appearance of each person."""
+"""Stage 1 of Yao et al.: silhouettes and edges."""
 
 import cv2
 import numpy as np
 
-from actpose.cues.foreground import Cutout, Foreground, body_box, sobel_edges
+from actpose.cues.foreground import Cutout, Foreground, sobel_edges
 from actpose.cues.foreground_model import FOREGROUND, SHADOW
 from actpose.records import EDGE, SILHOUETTES, SOLID, UNSURE, Frame, FrameSet, Layer, Observations, People, Site, View
 from actpose.settings import Settings
-
-_MARGIN = 8
 
 
 class SilhouetteCue:
@@ -24,18 +22,25 @@ class SilhouetteCue:
 
     def _view(self, frame: Frame, people: People) -> View:
         cutout = self._foreground.cut_out(frame, people)
-        solid = (cutout.states == FOREGROUND).view(np.uint8)
-        layers = [_silhouettes(cutout, solid, self._occluders.get(frame.camera.name))]
-        return View(frame.camera, layers=tuple(layers))
+        return View(frame.camera, layers=(_silhouettes(cutout, self._occluders.get(frame.camera.name)),))
 
 
-def _silhouettes(cutout: Cutout, solid: np.ndarray, occluders: np.ndarray | None) -> Layer:
+def _silhouettes(cutout: Cutout, occluders: np.ndarray | None) -> Layer:
     """Only the part of the picture in which there is anything."""
-    unsure = cutout.states == SHADOW
+    states = cutout.states
     if occluders is not None:
-        unsure |= cv2.resize(occluders.view(np.uint8), solid.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
-    left, top, width, height = cv2.boundingRect(solid | unsure)
-    box = np.s_[top : top + max(height, 1), left : left + max(width, 1)]
-    edges = sobel_edges(cutout.rgb[box]) & cv2.dilate(solid[box], None)
-    values = SOLID * solid[box] | UNSURE * unsure[box].view(np.uint8) | EDGE * edges
-    return Layer(SILHOUETTES, values, cutout.image_from_layer(left, top))
+        hidden = cv2.resize(occluders.view(np.uint8), states.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        states = np.maximum(states, SHADOW * hidden)
+    box = _bounds(states)
+    solid = (states[box] == FOREGROUND).view(np.uint8)
+    values = SOLID * solid | UNSURE * (states[box] == SHADOW).view(np.uint8)
+    near = cv2.dilate(solid, None)  # type: ignore[call-overload]
+    inner = _bounds(near)
+    values[inner] |= EDGE * (sobel_edges(cutout.rgb[box][inner]) & near[inner])
+    return Layer(SILHOUETTES, values, cutout.image_from_layer(box[1].start, box[0].start))
+
+
+def _bounds(mask: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns that hold all but its zeros; one pixel if it is empty."""
+    left, top, width, height = cv2.boundingRect(mask)
+    return slice(top, top + max(height, 1)), slice(left, left + max(width, 1))

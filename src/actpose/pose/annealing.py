@@ -19,13 +19,15 @@ _LEAST_VARIANCE = 1e-4
 def anneal(
     energies: Energies, states: np.ndarray, steps: range, selectivity: float, random: np.random.Generator
 ) -> np.ndarray:
-    """Algorithm 1, from the particles `states` (n, dimensions). Returns their weighted mean after the last step."""
-    for step in steps:
+    """Algorithm 1, from the particles `states` (n, dimensions). Returns their mean under the last step's weights."""
+    for step in steps[:-1]:
         states = states[select(weights(energies(states), step, selectivity), random)]
         mutate(states, random.standard_normal(states.shape), np.zeros(len(states), int), 0, states.shape[1])
-    return np.average(states, axis=0, weights=weights(energies(states), steps.stop, selectivity))
+    last = weights(energies(states), max(steps.stop - 1, 0), selectivity)
+    return last @ states / last.sum()
 
 
+@kernel
 def weights(energies: np.ndarray, step: int, selectivity: float) -> np.ndarray:
     """Eq. 14 and 22, with the best particle at 1.
 
@@ -49,27 +51,24 @@ def mutate(states: np.ndarray, noise: np.ndarray, groups: np.ndarray, start: int
     A particle that is alone in its group has no covariance, and gets only the least variance.
     """
     size = stop - start
-    mean, away, factor = np.empty(size), np.empty(size), np.empty((size, size))
     for group in range(groups.max() + 1):
-        members = [particle for particle in range(len(groups)) if groups[particle] == group]
-        if not members:
+        members = np.flatnonzero(groups == group)
+        if not len(members):
             continue
-        mean[:], factor[:] = 0.0, 0.0
+        mean, away, drawn = np.zeros(size), np.empty((len(members), size)), np.empty((len(members), size))
         for member in members:
-            for i in range(size):
-                mean[i] += states[member, start + i] / len(members)
-        for member in members:
-            for i in range(size):
-                away[i] = states[member, start + i] - mean[i]
-                for j in range(i + 1):
-                    factor[i, j] += away[i] * away[j]
+            for i, value in enumerate(states[member, start:stop]):
+                mean[i] += value
+        mean /= len(members)
+        for row, member in enumerate(members):
+            for i, value in enumerate(states[member, start:stop]):
+                away[row, i], drawn[row, i] = value - mean[i], noise[member, start + i]
+        factor = away.T @ away
         for i in range(size):
             factor[i, i] += _LEAST_VARIANCE
+            factor[i, i + 1 :] = 0
         factorise(factor)
-        scale = math.sqrt(_MUTATION / max(len(members) - 1, 1))
-        for member in members:
+        shifts, scale = drawn @ factor.T, math.sqrt(_MUTATION / max(len(members) - 1, 1))
+        for row, member in enumerate(members):
             for i in range(size):
-                shift = 0.0
-                for j in range(i + 1):
-                    shift += factor[i, j] * noise[member, start + j]
-                states[member, start + i] += scale * shift
+                states[member, start + i] += scale * shifts[row, i]

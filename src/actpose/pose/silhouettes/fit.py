@@ -23,6 +23,7 @@ _RETRIED_SHARE = 0.5
 _TURN_SECONDS = 0.25, 2.0
 """Between looks at the body turned round: at first, and once that has failed a few times."""
 _TURN_GAIN = 0.95
+_WALKING_SPEED = 0.5
 
 
 class SilhouetteFit:
@@ -38,6 +39,8 @@ class SilhouetteFit:
         """After `Person.predict`. `others` are the balls of everybody else."""
         person, centres = self._person, self.balls()[:, :3, 0]
         evidence = gather(shots, centres, _MARGIN, others)
+        if not evidence.weights.any():
+            return
         objective = Objective(evidence, self._settings.silhouettes.edge_weight, prediction.mean, self._build.surface)
         pose = self._search(objective, prediction, seconds)
         if (turned := self._turned_round(objective, pose, centres.mean(axis=0))) is not None:
@@ -65,12 +68,14 @@ class SilhouetteFit:
 
     def _turned_round(self, objective: Objective, pose: np.ndarray, centre: np.ndarray) -> np.ndarray | None:
         """Front and back look much alike, so now and then a fresh search tries the other way round."""
-        if self._person.stamp - self._turned_at < self._turn_wait:
+        person, facing = self._person, (np.cos(pose[HEADING]), np.sin(pose[HEADING]), 0)
+        walks_backwards = person.filter.joint_velocities[0] @ facing < -_WALKING_SPEED
+        if person.stamp - self._turned_at < (_TURN_SECONDS[0] if walks_backwards else self._turn_wait):
             return None
         turned, energy = self._starter.search(objective, centre, pose[HEADING] + np.pi)
-        is_better = energy < _TURN_GAIN * objective(pose[None])[0]
+        is_better = energy < _TURN_GAIN ** (-1 if walks_backwards else 1) * objective(pose[None])[0]
         self._turn_wait = _TURN_SECONDS[0] if is_better else min(1.5 * self._turn_wait, _TURN_SECONDS[1])
-        self._turned_at = self._person.stamp
+        self._turned_at = person.stamp
         return turned if is_better else None
 
 

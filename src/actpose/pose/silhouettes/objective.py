@@ -48,12 +48,12 @@ class Objective:
         bodies = np.empty((len(poses), len(self.body)))
         bodies[:, :POSE_COUNT], bodies[:, POSE_COUNT:] = poses, self.body[POSE_COUNT:]
         balls = balls_of(bodies, self.surface[None])
-        priors = _implausibility(bodies, balls, _LIMITS, _USUAL_POSTURE, _FLOOR, _CLASH)
+        priors = _implausibility(bodies, balls)
         return image_energies(balls, self.evidence, self.edge_weight) + priors
 
 
 @kernel
-def _implausibility(bodies: np.ndarray, balls: np.ndarray, _LIMITS, _USUAL_POSTURE, _FLOOR, _CLASH) -> np.ndarray:
+def _implausibility(bodies: np.ndarray, balls: np.ndarray) -> np.ndarray:
     """Joint limits, a weak pull to the usual posture and to the floor, and limbs that sink into the body."""
     energies = np.empty(len(bodies))
     for body in range(len(bodies)):

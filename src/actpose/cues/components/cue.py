@@ -5,7 +5,7 @@ import numpy as np
 
 from actpose.body.joints import JOINTS
 from actpose.cameras.camera import Camera
-from actpose.cues.components.colours import colour_bins, mean_shift_regions
+from actpose.cues.components.colours import mean_shift_regions
 from actpose.cues.components.heads import Head, find_heads
 from actpose.cues.components.patch import Patch, window_on
 from actpose.cues.components.proposals import proposal_maps, share_of
@@ -54,13 +54,13 @@ class ComponentCue:
         self._trackers = {person: self._trackers.get(person) or TorsoTracker() for person in bodies}
         figures = []
         for person, joints in bodies.items():
-            patch = Patch.around(window_on(camera, joints), joints[_PELVIS], cutout)
+            patch = Patch.around(window_on(camera, joints), joints[_PELVIS], cutout, room)
             heads = find_heads(patch, self._turn)
             expected = np.array([patch.place_of(joints[_HEAD]), patch.place_of(joints[[_PELVIS, _NECK]].mean(axis=0))])
             torso = self._trackers[person].step(patch, heads, expected, stamp)
             others = [own[_PELVIS] for other, own in bodies.items() if other != person]
             share = share_of(patch, joints[_PELVIS], others)
-            figures.append(_figure(person, patch, room, heads, torso, share, self._trackers[person]))
+            figures.append(_figure(person, patch, heads, torso, share, self._trackers[person]))
         return figures + self._stranger(camera, cutout, room, list(bodies.values()), stamp)
 
     def _stranger(
@@ -71,14 +71,14 @@ class ComponentCue:
         if not (strangers := [points for points in found if points is not None]):
             return []
         points = strangers[self._turn % len(strangers)]
-        patch = Patch.around(window_on(camera, points), points.mean(axis=0), cutout)
-        heads = find_heads(patch, self._turn)
+        patch = Patch.around(window_on(camera, points), points.mean(axis=0), cutout, room)
+        heads = find_heads(patch, None)
         if not heads or heads[0].weight < _LEAST_HEAD:
             return []
         tracker, head = TorsoTracker(), patch.place_of(points[0] - (0, 0, 0.12))
         torso = tracker.step(patch, heads, np.array([head, torso_below(head, patch)]), stamp)
         share = share_of(patch, points.mean(axis=0), [joints[_PELVIS] for joints in bodies])
-        return [_figure(None, patch, room, heads, torso, share, tracker)]
+        return [_figure(None, patch, heads, torso, share, tracker)]
 
     def _check_is_alone(self, camera: str) -> None:
         self._camera = self._camera or camera
@@ -91,7 +91,6 @@ class ComponentCue:
 def _figure(
     person: int | None,
     patch: Patch,
-    room: np.ndarray,
     heads: list[Head],
     torso: np.ndarray,
     share: np.ndarray,
@@ -104,7 +103,7 @@ def _figure(
         patch.centre.astype(np.float32),
         patch.scene,
         patch.colours,
-        room_colours=colour_bins(cv2.convertScaleAbs(patch.window.sample(room, patch.cutout.image_from_layer()))),
+        patch.room_colours,
         skin=(255 * patch.skin).astype(np.uint8),
         regions=mean_shift_regions(patch.rgb),
         proposals=proposal_maps(patch, heads, torso, share),

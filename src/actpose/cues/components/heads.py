@@ -12,8 +12,8 @@ from actpose.cues.components.patch import Patch
 from actpose.cues.foreground import sobel_edges
 from actpose.figures import COLUMNS, ROWS
 
-_HEAD_RADIUS = 0.09
-_CASCADES = (("frontalface_alt2", False, 0.0), ("profileface", False, -np.pi / 2), ("profileface", True, np.pi / 2))
+_HEAD_RADIUS, _HEADROOM = 0.09, 0.19
+_CASCADES = (("frontalface_alt2", False, 0.0), ("profileface", False, -1.1), ("profileface", True, 1.1))
 """Each with whether it sees the mirror image, and the pan that a hit means."""
 _CROP_PIXELS, _CROP_METRES = 44, 0.34
 _FACE_PIXELS = 20, 32
@@ -36,17 +36,20 @@ class Head(NamedTuple):
     """As `figures.PANS` counts, if a cascade found the face."""
 
 
-def find_heads(patch: Patch, turn: int) -> list[Head]:
-    """The best first. A cascade is slow, so they take turns, and search only around the best blob."""
+def find_heads(patch: Patch, turn: int | None) -> list[Head]:
+    """The best first. A cascade is slow, so each searches only around the best blob, and in its `turn` if given."""
     evidence = np.exp(-((_contour_errors(patch) / _SHAPE_SPREAD) ** 2))
-    evidence *= np.exp(-(((1 - patch.blurred(patch.foreground, _HEAD_RADIUS / 2)) / _FOREGROUND_SPREAD) ** 2))
+    filled = patch.blurred(patch.foreground, _HEAD_RADIUS / 2)
+    above = np.roll(filled, round(_HEADROOM * patch.cells_a_metre[1]), axis=0)
+    evidence *= np.exp(-((1 - filled) ** 2 + above**2) / _FOREGROUND_SPREAD**2)
     weights = evidence * patch.blurred(np.maximum(patch.skin, patch.hair), _HEAD_RADIUS / 2) * _BLOB_HIT_RATE
     rows, columns = np.nonzero((weights == cv2.dilate(weights, np.ones((7, 7)))) & (weights > 0.01))
     best = np.argsort(-weights[rows, columns])[:_MOST_BLOBS]
     heads = [Head(np.array([columns[at], rows[at]], float), float(weights[rows[at], columns[at]])) for at in best]
     if heads:
         nearby = cv2.dilate(evidence, None)
-        for place, pan in _faces(patch, heads[0].place, turn):
+        cascades = _CASCADES if turn is None else [_CASCADES[turn % len(_CASCADES)]]
+        for place, pan in [face for cascade in cascades for face in _faces(patch, heads[0].place, *cascade)]:
             column, row = np.clip(place.round(), 0, (COLUMNS - 1, ROWS - 1)).astype(int)
             heads.append(Head(place, float(nearby[row, column]) * _CASCADE_HIT_RATE, pan))
     return sorted(heads, key=lambda head: -head.weight)
@@ -57,7 +60,7 @@ def _contour_errors(patch: Patch) -> np.ndarray:
     body = patch.foreground.astype(np.uint8)
     rim = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, None)
     edges = (rim & sobel_edges(patch.rgb)) | (rim & body)
-    distances = cv2.distanceTransform(1 - edges, cv2.DIST_L2, 3) / patch.cells_a_metre.mean()
+    distances = cv2.distanceTransform(1 - edges, cv2.DIST_L2, 3).clip(max=ROWS) / patch.cells_a_metre.mean()
     offsets = np.round(np.array(_CONTOURS) * patch.cells_a_metre).astype(int)
     reach = np.abs(offsets).max()
     padded = cv2.copyMakeBorder(distances.astype(np.float32), *[reach] * 4, cv2.BORDER_REPLICATE)
@@ -65,8 +68,9 @@ def _contour_errors(patch: Patch) -> np.ndarray:
     return np.minimum(*errors)
 
 
-def _faces(patch: Patch, near: np.ndarray, turn: int) -> Iterator[tuple[np.ndarray, float]]:
-    name, is_mirrored, pan = _CASCADES[turn % len(_CASCADES)]
+def _faces(
+    patch: Patch, near: np.ndarray, name: str, is_mirrored: bool, pan: float
+) -> Iterator[tuple[np.ndarray, float]]:
     step = patch.cells_a_metre * _CROP_METRES / _CROP_PIXELS * (-1 if is_mirrored else 1, 1)
     corner = near - step * _CROP_PIXELS / 2
     layer_from_crop = np.vstack([np.column_stack([np.diag(step), corner]), (0, 0, 1)])

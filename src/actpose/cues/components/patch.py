@@ -9,9 +9,10 @@ from actpose.cameras.camera import Camera
 from actpose.cameras.window import Window
 from actpose.cues.components.colours import colour_bins, skin_and_hair
 from actpose.cues.foreground import Cutout
-from actpose.figures import COLUMNS, FOREGROUND, HIDDEN, ROWS
+from actpose.figures import COLUMNS, FOREGROUND, HIDDEN, ROWS, SHADOW
 
 _MARGIN = 0.35
+_HALO_REACH, _HALO_SHARE = np.ones((5, 5)), 0.25
 _CORNERS = np.array([[0, 0], [COLUMNS - 1, 0], [0, ROWS - 1]])
 
 
@@ -27,32 +28,28 @@ class Patch:
     rgb: np.ndarray
     scene: np.ndarray
     colours: np.ndarray
+    room_colours: np.ndarray
     foreground: np.ndarray
     """float32, as are the next two, which are zero outside it."""
     skin: np.ndarray
     hair: np.ndarray
 
     @classmethod
-    def around(cls, window: Window, centre: np.ndarray, cutout: Cutout) -> "Patch":
+    def around(cls, window: Window, centre: np.ndarray, cutout: Cutout, empty: np.ndarray) -> "Patch":
         """`cutout.states` are the layers of the scene, and `centre` is where the person is in the world."""
-        rgb, scene = (window.sample(values, cutout.image_from_layer()) for values in (cutout.rgb, cutout.states))
+        rgb, room, scene = (
+            window.sample(each, cutout.image_from_layer()) for each in (cutout.rgb, empty, cutout.states)
+        )
+        room = cv2.convertScaleAbs(room)
         scene[window.in_picture() == 0] = HIDDEN
+        scene[_halo(scene == FOREGROUND, cv2.absdiff(rgb, room))] = SHADOW
         foreground = (scene == FOREGROUND).astype(np.float32)
-        skin, hair = skin_and_hair(rgb)
+        skin, hair = (likeness * foreground for likeness in skin_and_hair(rgb))
         _, down, ahead = window.projection[:, :3]
         rows_a_metre = np.linalg.norm(np.cross(down, ahead)) / np.linalg.norm(centre - window.camera.centre)
         scale = rows_a_metre * np.array([window.squeeze, 1])
         return cls(
-            window,
-            cutout,
-            centre,
-            scale,
-            rgb,
-            scene,
-            colour_bins(rgb),
-            foreground,
-            skin * foreground,
-            hair * foreground,
+            window, cutout, centre, scale, rgb, scene, colour_bins(rgb), colour_bins(room), foreground, skin, hair
         )
 
     @property
@@ -88,3 +85,10 @@ class Patch:
 
 def window_on(camera: Camera, points: np.ndarray) -> Window:
     return Window(camera, points, _MARGIN, (COLUMNS, ROWS))
+
+
+def _halo(foreground: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """The rim of the foreground where it has changed far less than beside it: colour that the codec has smeared."""
+    contrast = cv2.transform(change.astype(np.float32), np.ones((1, 3)))
+    rim = foreground & ~cv2.erode(foreground.view(np.uint8), _HALO_REACH).view(bool)
+    return rim & (contrast < _HALO_SHARE * cv2.dilate(contrast, _HALO_REACH))

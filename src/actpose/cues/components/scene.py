@@ -6,7 +6,7 @@ import numpy as np
 from actpose.cues.components.door import Door, door_masks
 from actpose.cues.foreground import Cutout, Foreground, body_box
 from actpose.errors import InputError
-from actpose.figures import DOOR, HIDDEN
+from actpose.figures import DOOR, HIDDEN, ROOM
 from actpose.records import Frame, People, Site
 
 _LEAST_TINT, _LEAST_CONTRAST = 4, 20
@@ -46,7 +46,7 @@ class Scene:
         revealed = door.revealed(rgb, leaf, [box / cutout.shrink for box in boxes if box is not None], frame.stamp)
         self._foreground.take_as_room(frame.camera.name, cutout.rgb, door.box, revealed)
         # Before the closed door, what is not of its colour is somebody. In the opening it may be anything.
-        states[door.unknown & ~door.span], states[leaf] = HIDDEN, DOOR
+        states[revealed], states[door.unknown & ~door.span], states[leaf] = ROOM, HIDDEN, DOOR
 
 
 def _has_colour(rgb: np.ndarray, camera: str) -> bool:

@@ -28,7 +28,9 @@ def blobs(cutout: Cutout, taken: Sequence[np.ndarray] = ()) -> list[np.ndarray]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(free, cv2.MORPH_CLOSE, _GAP))
     areas = stats[1:, cv2.CC_STAT_AREA]
     large = [label + 1 for label in np.argsort(-areas)[:3] if areas[label] > 1e-3 * free.size]
-    return [np.argwhere(labels == label)[:, ::-1] * float(step) for label in large]
+    pieces = [np.argwhere(labels == label)[:, ::-1] * float(step) for label in large]
+    # What stands on somebody's outline is more likely a part of them than a person far behind.
+    return [one for one in pieces if all(cv2.pointPolygonTest(own, ends_of(one)[1], True) < -3 * step for own in taken)]
 
 
 def ends_of(blob: np.ndarray) -> np.ndarray:

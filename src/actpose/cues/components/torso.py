@@ -16,7 +16,7 @@ _FLOW_SECONDS = 0.25
 _FACE_SECONDS = 0.2
 _WALKING_FLOW = 0.6
 """Metres a second across the picture."""
-_FACE_CERTAINTY, _FLOW_CERTAINTY = 2.0, 2.0
+_FACE_CERTAINTY, _FLOW_CERTAINTY = 5.0, 3.0
 
 
 class TorsoTracker:
@@ -69,7 +69,8 @@ class TorsoTracker:
             self._flow += min(seconds / _FLOW_SECONDS, 1) * (flow - self._flow)
         self._pixels = pixels
         faces = [np.exp(1j * head.pan) for head in heads if head.pan is not None]
-        self._face = faces[0] if faces else self._face * np.exp(-seconds / _FACE_SECONDS)
+        self._face = self._face * np.exp(-seconds / _FACE_SECONDS) + sum(faces)
+        self._face /= max(abs(self._face), 1)
 
 
 def torso_below(head: np.ndarray, patch: Patch) -> np.ndarray:

@@ -11,7 +11,7 @@ from actpose.figures import PANS
 from actpose.pose.components.jumps import Maps, flip_limb, jump_to_map
 from actpose.pose.components.likelihood import Evidence, picture_energy
 from actpose.pose.components.painting import Canvas, paint, pose
-from actpose.pose.components.prior import Neighbours, Postures, dynamic_energy, posture_energy, solid_energy
+from actpose.pose.components.prior import Neighbours, Postures, clearance, dynamic_energy, posture_energy, solid_energy
 from actpose.pose.components.state import HEADING, HIGH, LOW, NAMES, STATE_COUNT, TWIN_SIGNS, TWINS, difference
 
 WALK, DATA, PAN, DYNAMIC, FLIP_LIMB, MIRROR = range(6)
@@ -25,7 +25,8 @@ def _named(*words: str) -> list[bool]:
 _ARM, _LEG = np.array([_named("clavicle", "shoulder", "elbow"), _named("hip", "knee")])
 _LEFT, _INDICES = np.array(_named("left")), np.arange(STATE_COUNT)
 _POSTURE = (_INDICES >= PLACE_COUNT) & (_INDICES < POSE_COUNT)
-_BLOCKS = np.array([_ARM & _LEFT, _ARM & ~_LEFT, _LEG & _LEFT, _LEG & ~_LEFT, _INDICES < POSE_COUNT])
+LIMB_BLOCKS = np.array([limb & side for limb in (_ARM, _LEG) for side in (_LEFT, ~_LEFT)])
+_BLOCKS = np.vstack([LIMB_BLOCKS, _INDICES < POSE_COUNT])
 """What a dynamic proposal takes from a neighbouring frame: one limb, or the whole pose."""
 _MIRRORED = np.array([_POSTURE, _LEG, _ARM])
 MIRROR_COUNT = len(_MIRRORED)
@@ -63,12 +64,23 @@ def run_chain(
     count: int,
     random: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The states (count, STATE_COUNT) and their energies. The first is `start`."""
+    """The states (count, STATE_COUNT) and their energies. The first is `start`.
+
+    The walk is Gustafson's guided one: along each step it keeps its way until a move is refused.
+    """
     states, energies = np.empty((count, STATE_COUNT)), np.empty(count)
     whitened = np.empty(posterior.postures.whitening.shape[1], np.float32)
-    state, current = start.copy(), np.inf
+    state, current, step = start.copy(), np.inf, 0
+    ways = np.sign(random.standard_normal(len(proposals.steps)))
     for sample in range(count):
-        odds = _propose(state, posterior, proposals, canvas, random) if sample else 0.0
+        kind, odds = np.searchsorted(proposals.mixture, random.random() * proposals.mixture[-1], "right"), 0.0
+        if sample and kind == WALK:
+            step = (step + 1) % len(ways)
+            length = ways[step] * random.standard_exponential()
+            for index in range(STATE_COUNT):
+                state[index] += length * proposals.steps[step, index]
+        elif sample:
+            odds = _jump(kind, state, posterior, proposals.maps, canvas, random)
         proposed = (
             _energy(state, posterior, canvas, whitened) if odds > -np.inf and _is_within_limits(state) else np.inf
         )
@@ -76,9 +88,21 @@ def run_chain(
             current = proposed
         else:
             _copy(states[sample - 1], state)
+            ways[step] *= -1 if kind == WALK else 1
         _copy(state, states[sample])
         energies[sample] = current
     return states, energies
+
+
+@kernel
+def grounded_energies(states: np.ndarray, posterior: Posterior, canvas: Canvas) -> np.ndarray:
+    """Each state's energy, once it has been moved up or down onto the floor."""
+    energies, whitened = np.empty(len(states)), np.empty(posterior.postures.whitening.shape[1], np.float32)
+    for index, state in enumerate(states):
+        pose(state, canvas)
+        state[2] -= clearance(canvas.links)
+        energies[index] = _energy(state, posterior, canvas, whitened)
+    return energies
 
 
 @kernel
@@ -106,16 +130,10 @@ def _energy(state: np.ndarray, posterior: Posterior, canvas: Canvas, whitened: n
 
 
 @kernel
-def _propose(
-    state: np.ndarray, posterior: Posterior, proposals: Proposals, canvas: Canvas, random: np.random.Generator
+def _jump(
+    kind: int, state: np.ndarray, posterior: Posterior, maps: Maps, canvas: Canvas, random: np.random.Generator
 ) -> float:
     """Change `state`, and return log(q(back) / q(forth)). NaN if the move is impossible."""
-    kind = np.searchsorted(proposals.mixture, random.random() * proposals.mixture[-1], "right")
-    if kind == WALK:
-        step, length = int(random.random() * len(proposals.steps)), random.standard_normal()
-        for index in range(STATE_COUNT):
-            state[index] += length * proposals.steps[step, index]
-        return 0.0
     if kind == PAN:
         return _turn(state, posterior, random)
     if kind == DYNAMIC:
@@ -125,7 +143,7 @@ def _propose(
         return 0.0
     pose(state, canvas)
     if kind == DATA:
-        return jump_to_map(state, canvas.links, canvas.rotations, proposals.maps, random)
+        return jump_to_map(state, canvas.links, canvas.rotations, maps, random)
     return flip_limb(state, canvas.links, canvas.rotations, posterior.eye, random)
 
 

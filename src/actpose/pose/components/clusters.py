@@ -13,15 +13,13 @@ from actpose.pose.components.state import STATE_COUNT, difference, fill_body
 
 _RADIUS = 0.1
 """Metres by which the joints of a cluster's members lie, on average, from those of its best."""
-_MOST_CLUSTERS = 4
+_MOST_CLUSTERS, _MOST_KEPT = 2, 5
 
 
 class Clusters(NamedTuple):
-    """The best first."""
-
     states: np.ndarray
     costs: np.ndarray
-    """Minus the logarithm of each weight, over the best's. They carry on what the neighbouring frames said."""
+    """Minus the logarithm of each weight. They carry on what the neighbouring frames said."""
     own_costs: np.ndarray
     """The mean energy from this frame alone."""
 
@@ -47,10 +45,15 @@ def cluster(states: np.ndarray, energies: np.ndarray, neighbours: Neighbours) ->
         sums[1, home] += energies[sample]
         sums[2, home] += energies[sample] - dynamic_energy(states[sample], neighbours)
     sizes = sums[0, :count]
-    costs = sums[1, :count] / sizes - np.log(sizes)
-    order = np.argsort(costs)
     means = states[leaders[:count]] + shifts[:count] / sizes[:, None]
-    return Clusters(means[order], costs[order] - costs.min(), (sums[2, :count] / sizes)[order])
+    return Clusters(means, sums[1, :count] / sizes - np.log(sizes / len(states)), sums[2, :count] / sizes)
+
+
+def merged(chains: Sequence[Clusters]) -> Clusters:
+    """The best few of all, with the best first and at cost 0."""
+    states, costs, own_costs = map(np.concatenate, zip(*chains))
+    order = np.argsort(costs)[:_MOST_KEPT]
+    return Clusters(states[order], costs[order] - costs.min(), own_costs[order])
 
 
 def best_path(frames: Sequence[Clusters], spreads: Sequence[np.ndarray]) -> np.ndarray:

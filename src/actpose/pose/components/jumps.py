@@ -13,6 +13,7 @@ import numpy as np
 from actpose.body.joints import JOINTS, SIDES
 from actpose.body.skeleton import JOINT_LINKS, LINK_INDEX, PARENTS, RESTS, TURNS
 from actpose.compiled import kernel
+from actpose.figures import MAP_STEP, MAPS, Figure
 from actpose.pose.components.state import HIGH
 
 LIMBS = np.array(
@@ -24,7 +25,12 @@ LIMBS = np.array(
 )
 """Each limb's root, middle and end."""
 _PLACES_IN_LIMBS = np.array([[*np.argwhere(link == LIMBS), (0, 0)][0] for link in JOINT_LINKS])
+_JUMPING = np.repeat(np.arange(len(JOINTS)), np.array([1, 4, 12])[_PLACES_IN_LIMBS[:, 1]])
+"""Hands and feet get lost most often."""
 _DEPTH_STEP = 0.1
+_MAP_OF_JOINT = [MAPS.index(name.split("_")[-1]) for name in JOINTS]
+_MAP_FLOOR = 0.2
+"""The share of each map that is uniform, without which a jump from a place with no cue could have no way back."""
 
 Vector = tuple[float, float, float]
 
@@ -41,12 +47,20 @@ class Maps(NamedTuple):
     """(3, 4) the inverse, from (column * depth, row * depth, depth, 1)."""
 
 
+def maps_of(figure: Figure) -> Maps:
+    maps = figure.proposals.reshape(len(MAPS), -1) + 1e-6
+    running = np.cumsum(maps + _MAP_FLOOR * maps.mean(axis=1, keepdims=True), axis=1)
+    cell_from_world = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, MAP_STEP]]) / MAP_STEP @ figure.projection
+    world_from_cell = np.linalg.inv(np.vstack([cell_from_world, (0, 0, 0, 1)]))[:3]
+    return Maps((running / running[:, -1:])[_MAP_OF_JOINT], figure.proposals.shape[2], cell_from_world, world_from_cell)
+
+
 @kernel
 def jump_to_map(
     state: np.ndarray, links: np.ndarray, rotations: np.ndarray, maps: Maps, random: np.random.Generator
 ) -> float:
     """A wrist or ankle bends its limb, an elbow or knee swings it, and a joint of the trunk takes the body along."""
-    joint = int(random.random() * len(JOINTS))
+    joint = _JUMPING[int(random.random() * len(_JUMPING))]
     limb, place = _PLACES_IN_LIMBS[joint]
     old = _point(links, JOINT_LINKS[joint])
     x, y, depth = _transformed(maps.cell_from_world, old)

@@ -8,14 +8,16 @@ import numpy as np
 from actpose.body.raster import count_bits, from_bit_rows
 from actpose.compiled import kernel
 from actpose.figures import COLOUR_BINS, COLUMNS, DOOR, FOREGROUND, HIDDEN, ROOM, ROWS, SHADOW, Figure
-from actpose.pose.components.painting import HAIR, MATERIAL_COUNT, SKIN, Sight, painted
+from actpose.pose.components.painting import HAIR, MATERIAL_COUNT, SHOES, SKIN, Sight, painted
 
 _NATS = 600.0
 """What a square metre of body gains on foreground. The other terms are relative to it."""
 _LAYER_GAINS = {ROOM: -1.0, SHADOW: -0.3, FOREGROUND: 1.0, DOOR: -0.4, HIDDEN: -0.05}
-_COLOUR_WEIGHT = 0.4
+_COLOUR_WEIGHT = 0.6
 _COLOUR_ODDS = -2.0, 1.5
-_SKIN_WEIGHT = 1.0
+_SKIN_WEIGHT = 2.0
+_SKIN_ELSEWHERE = 0.5
+_NOT_SKIN = 0.3
 _COHERENCE_WEIGHT = 0.2
 _BEHIND_GAIN = 0.0
 """On foreground that somebody farther off explains already."""
@@ -49,6 +51,7 @@ class Appearance:
         """`shown` (materials, ROWS, COLUMNS) is where each material was painted."""
         weights = (shown & (figure.scene == FOREGROUND)).astype(np.float32)
         weights[SKIN] *= figure.skin / np.float32(255)
+        weights[HAIR] *= 1 - figure.skin / np.float32(256)
         self._frames += 1
         counts = np.array([np.bincount(figure.colours.ravel(), own.ravel(), _BINS) for own in weights], np.float32)
         self._counts += (counts @ _NEIGHBOURING_BINS - self._counts) / min(self._frames, _REMEMBERED_FRAMES)
@@ -71,9 +74,8 @@ def weigh(figure: Figure, appearance: Appearance, state: np.ndarray, others: Seq
     gains[:, farther & is_foreground] = _BEHIND_GAIN
     gains += _COLOUR_WEIGHT * appearance.odds(figure)[:, figure.colours] * (figure.scene < DOOR)
     skin = _SKIN_WEIGHT / np.float32(255) * figure.skin
-    gains[SKIN] += skin - _SKIN_WEIGHT / 2 * is_foreground
-    gains[SKIN + 1 :] -= skin / 2
-    gains[HAIR] -= skin / 4
+    gains[SKIN] += skin - _SKIN_WEIGHT * _NOT_SKIN * is_foreground
+    gains[:SHOES] -= skin * _SKIN_ELSEWHERE
     gains[:, nearer] = _LAYER_GAINS[HIDDEN]
 
     nats = _NATS * _cell_area(sight, state)

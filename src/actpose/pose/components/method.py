@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from actpose.body.raster import from_bit_rows
 from actpose.body.skeleton import PARAMETER_COUNT, POSE_COUNT
-from actpose.figures import COLUMNS, DOOR, FOREGROUND, MAPS, ROWS, SHADOW, Figure, figures_in
+from actpose.figures import figures_in
 from actpose.pose.components.clusters import Clusters
 from actpose.pose.components.hindsight import History
-from actpose.pose.components.likelihood import covered_by
-from actpose.pose.components.painting import Sight, painted
 from actpose.pose.components.prior import Prior
 from actpose.pose.components.search import Moment, Search
-from actpose.pose.components.state import HEADING, STATURE, body_of, difference, joints_of
+from actpose.pose.components.state import HEADING, body_of, difference
+from actpose.pose.components.support import Support
 from actpose.pose.filter import Gaussian
 from actpose.pose.manifolds import from_arrays
 from actpose.pose.method import Newcomer
@@ -22,14 +20,12 @@ from actpose.pose.person import Person
 from actpose.records import Model, Motion, Observations
 from actpose.settings import Settings
 
-_FOLLOWED, _AWAITED, _PROVEN = 0.5, 0.65, 0.75
-"""The share of a body that must lie on foreground."""
-_ROUNDING = 1e-4
-"""Of the times in a take."""
-_LEAST_SHOWN = 0.15
-_STATE_PRECISION = np.diag(
-    np.concatenate([[0.02] * 3, [0.05] * (POSE_COUNT - 3), [0.01] * (PARAMETER_COUNT - POSE_COUNT)]) ** -2.0
-)
+_FOLLOWED, _AWAITED, _PROVEN = (0.5, 0.3), (0.65, 0.5), (0.75, 0.7)
+"""What share of a body's open cells must lie on foreground, and what share of it must be open."""
+_STATE_ERRORS = np.repeat([0.03, 0.05, 0.01], [3, POSE_COUNT - 3, PARAMETER_COUNT - POSE_COUNT])
+"""Of the place, the angles and the lengths that one frame gives."""
+_FASTEST = 2.5
+_TIME_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +36,8 @@ class Found(Newcomer):
 
 @dataclass(eq=False)
 class Track:
+    """The clusters of the last frame in which somebody was seen."""
+
     search: Search
     history: History | None
     clusters: Clusters
@@ -55,35 +53,24 @@ class ComponentMethod:
         self._tracks: dict[Person, Track] = {}
         self._histories: dict[int, list[History]] | None = None
 
-    def keep_history(self) -> None:
-        self._histories = {}
-
-    def revised(self, person: int, motion: Motion) -> Motion:
-        positions = motion.positions.copy()
-        for history in (self._histories or {}).get(person, []):
-            stamps, joints = history.trajectory()
-            frames = np.searchsorted(motion.times, stamps - _ROUNDING).clip(max=len(positions) - 1)
-            was_reported = np.abs(motion.times[frames] - stamps) < _ROUNDING
-            positions[frames[was_reported]] = joints[was_reported]
-        return replace(motion, positions=positions)
-
     def follow(self, people: Sequence[Person], observations: Observations) -> None:
-        for gone in [track for person, track in self._tracks.items() if person not in people and track.history]:
-            gone.history.sweep_back()
+        for person, track in self._tracks.items():
+            if track.history and person not in people:
+                track.history.sweep_back()
         self._tracks = {person: self._tracks[person] for person in people}
         for person, track in self._tracks.items():
             prediction, _ = person.predict(observations.stamp)
+            posterior = prediction
             if moment := self._moment(observations, person):
-                velocity, samples = person.filter.joint_velocities[0], self._settings.samples // len(people)
-                later = samples // 2 if track.history and self._settings.dynamics == "both" else 0
+                now, later = self._shares(self._settings.samples // len(people))
                 if self._settings.dynamics == "none":
-                    clusters = track.search.afresh(moment, samples)
+                    clusters = track.search.afresh(moment, now)
                 else:
-                    seconds = moment.stamp - track.stamp
-                    clusters = track.search.beside(moment, track.clusters, seconds, velocity, samples - later)
-                self._settle(person, moment, clusters, prediction, later)
-            else:
-                person.filter.correct(prediction)
+                    clusters = track.search.beside(moment, track.clusters, moment.stamp - track.stamp, now)
+                if (support := Support.of(moment, clusters.states[0])).reaches(*_FOLLOWED):
+                    self._accept(person, moment, clusters, support, later)
+                    posterior = _fused(prediction, clusters.states[0])
+            person.filter.correct(posterior)
 
     def find(
         self, people: Sequence[Person], observations: Observations, is_awaited: Callable[[Newcomer], object]
@@ -92,48 +79,55 @@ class ComponentMethod:
             return []
         clusters = self._scout.afresh(moment, self._settings.samples)
         found = Found(body_of(clusters.states[0]), moment.stamp, moment.eye, moment, clusters)
-        return [found] if _support(moment, clusters.states[0])[0] > (_AWAITED if is_awaited(found) else _PROVEN) else []
+        return [found] * Support.of(moment, clusters.states[0]).reaches(*(_AWAITED if is_awaited(found) else _PROVEN))
 
     def adopt(self, person: Person, newcomer: Found) -> None:
         search, history = Search(self._prior, seed=person.number), None
         if self._histories is not None:
             self._histories.setdefault(person.number, []).append(history := History(search))
-        self._tracks[person] = Track(search, history, newcomer.clusters, newcomer.stamp)
-        later = self._settings.samples // 2 if self._settings.dynamics == "both" else 0
-        self._settle(person, newcomer.moment, newcomer.clusters, person.predict(newcomer.stamp)[0], later)
+        moment, clusters = newcomer.moment, newcomer.clusters
+        self._tracks[person] = Track(search, history, clusters, moment.stamp)
+        self._accept(
+            person, moment, clusters, Support.of(moment, clusters.states[0]), self._shares(self._settings.samples)[1]
+        )
+        person.filter.correct(_fused(person.predict(moment.stamp)[0], clusters.states[0]))
+
+    def keep_history(self) -> None:
+        self._histories = {}
+
+    def revised(self, person: int, motion: Motion) -> Motion:
+        positions = motion.positions.copy()
+        for history in (self._histories or {}).get(person, []):
+            stamps, joints = history.trajectory()
+            frames = np.searchsorted(motion.times, stamps - _TIME_ROUNDING).clip(max=len(positions) - 1)
+            was_reported = np.abs(motion.times[frames] - stamps) < _TIME_ROUNDING
+            positions[frames[was_reported]] = joints[was_reported]
+        return replace(motion, positions=positions)
+
+    def _shares(self, samples: int) -> tuple[int, int]:
+        """For now, and for the backward sweep."""
+        later = samples // 2 if self._histories is not None and self._settings.dynamics == "both" else 0
+        return samples - later, later
 
     def _moment(self, observations: Observations, person: Person | None) -> Moment | None:
         others = [track.clusters.states[0] for other, track in self._tracks.items() if other is not person]
+        velocity = person.filter.joint_velocities[0, :2].clip(-_FASTEST, _FASTEST) if person else np.zeros(2)
         for view in observations.views:
             if figure := figures_in(view).get(person.number if person else None):
-                return Moment(observations.stamp, figure, view.camera.centre, others)
+                return Moment(observations.stamp, figure, view.camera.centre, velocity, others)
         return None
 
-    def _settle(self, person: Person, moment: Moment, clusters: Clusters, prediction: Gaussian, later: int) -> None:
-        """Take the best cluster as this frame's pose."""
-        track, state = self._tracks[person], clusters.states[0]
-        track.clusters, track.stamp = clusters, moment.stamp
-        body = body_of(state)
-        body[HEADING] = prediction.mean[HEADING] + difference(state, prediction.mean, HEADING)
-        precision = prediction.precision + _STATE_PRECISION
-        pull = np.linalg.solve(precision, _STATE_PRECISION @ (body - prediction.mean))
-        person.filter.correct(Gaussian(prediction.mean + pull, precision))
-        support, shown, seen = _support(moment, state)
-        if support > _FOLLOWED:
-            person.seen_at = person.joints_seen_at[seen] = moment.stamp
-            track.search.appearance.learn(moment.figure, shown)
+    def _accept(self, person: Person, moment: Moment, clusters: Clusters, support: Support, later: int) -> None:
+        track = self._tracks[person]
+        track.clusters = clusters
+        track.stamp = person.seen_at = person.joints_seen_at[support.joints] = moment.stamp
+        track.search.appearance.learn(moment.figure, support.materials)
         if track.history:
-            track.history.add(moment, clusters, person.filter.joint_velocities[0], later)
+            track.history.add(moment, clusters, later)
 
 
-def _support(moment: Moment, state: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """The share of the body's open cells that are foreground, where each material shows, and which joints do."""
-    figure, sight = moment.figure, Sight.of(moment.figure.projection)
-    nearer, farther = covered_by(moment.others, state, sight)
-    is_open = ~nearer & (figure.scene <= DOOR)
-    body = from_bit_rows(painted(state, sight)).view(bool)
-    evidence = np.select([figure.scene == FOREGROUND, figure.scene == SHADOW], [1.0, 0.5]) * is_open
-    support = evidence[body[-1]].sum() / max((body[-1] & is_open).sum(), 2 * _LEAST_SHOWN * body[-1].sum(), 1)
-    columns, rows, depths = figure.projection @ np.vstack([joints_of(state).T, np.ones(15)])
-    cells = np.round([rows / depths, columns / depths]).astype(int).clip(0, [[ROWS - 1], [COLUMNS - 1]])
-    return float(support), body[:-1] & is_open & ~farther, evidence[tuple(cells)] > 0
+def _fused(prediction: Gaussian, state: np.ndarray) -> Gaussian:
+    change = body_of(state) - prediction.mean
+    change[HEADING] = difference(state, prediction.mean, HEADING)
+    precision = prediction.precision + np.diag(_STATE_ERRORS**-2)
+    return Gaussian(prediction.mean + np.linalg.solve(precision, change / _STATE_ERRORS**2), precision)

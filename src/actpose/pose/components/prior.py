@@ -14,10 +14,10 @@ from actpose.pose.manifolds import Manifolds
 _ANGLES = POSE_COUNT - PLACE_COUNT
 _WIDENING = 1.0
 _STEP_SECONDS = 0.1
-_PLACE_RATES = np.array([0.9, 0.9, 0.6, 3.0])
-_LOOKS_RATES = np.array([0.1, 0.3, 2.0, 2.0])
-_RATE_MARGIN = 3.0
-_LEAST_RATE = 1.0
+_PLACE_RATES = np.array([1.2, 1.2, 0.6, 3.0])
+_LOOKS_RATES = np.array([0.1, 0.1, 1.5, 0.7])
+_RATE_MARGIN = 2.0
+_LEAST_RATE = 0.3
 _FRAME_SECONDS = 1 / 30
 _FREEDOM = 4.0
 """Changes follow Student's t with so many degrees of freedom. Under a Gaussian, a lost limb could never jump back."""
@@ -26,7 +26,8 @@ _SUPPORTS = {"ankle": 0.08, "knee": 0.06, "hip": 0.1, "shoulder": 0.08}
 """How far above the floor each joint is when it bears weight."""
 _SUPPORT_LINKS = np.array([LINK_INDEX[f"{side}_{part}"] for side in SIDES for part in _SUPPORTS])
 _SUPPORT_HEIGHTS = np.tile(list(_SUPPORTS.values()), 2)
-_FLOOR_ERROR = 0.02
+FLOOR_ERROR, _FLOOR_SLACK = 0.008, 0.02
+"""Beyond the slack the energy grows only linearly, since people do hop."""
 
 _KEPT_APART = [
     *((f"{side}_elbow", f"{side}_wrist", "pelvis", "head", 0.11) for side in SIDES),
@@ -62,9 +63,11 @@ class Prior:
     """From the manifolds, which were learned from motion capture. Without them, from the body's usual angles."""
 
     def __init__(self, manifolds: Manifolds | None) -> None:
+        self._examples = USUAL_STATE[None, POSTURE]
         means, covariances, rates = [USUAL_STATE[POSTURE]], [np.diag(SPREAD[POSTURE] ** 2)], SPREAD[POSTURE]
         if manifolds:
             postures, velocities = _examples(manifolds)
+            self._examples = np.concatenate(postures)
             means = list(postures.mean(axis=1))
             covariances = [np.cov(own.T) + scatter for own, scatter in zip(postures, manifolds.scatter)]
             rates = velocities.std(axis=(0, 1))
@@ -79,6 +82,10 @@ class Prior:
         spread = self._rates * max(abs(seconds), _FRAME_SECONDS)
         spread[LOOKS] = self._rates[LOOKS] * _FRAME_SECONDS
         return spread
+
+    def draw(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Postures: each action's mean, and others from all over the manifolds."""
+        return np.vstack([self.means, random.choice(self._examples, count)])[:count]
 
     def precision_at(self, state: np.ndarray) -> np.ndarray:
         """Of the action that fits best."""
@@ -135,12 +142,18 @@ def change_energy(state: np.ndarray, other: np.ndarray, spread: np.ndarray) -> f
 
 
 @kernel
-def solid_energy(links: np.ndarray) -> float:
-    """The body rests on the floor, and no limb passes through another or through the trunk."""
+def clearance(links: np.ndarray) -> float:
+    """How far the body floats above the floor."""
     lowest = np.inf
     for support in range(len(_SUPPORT_LINKS)):
         lowest = min(lowest, links[_SUPPORT_LINKS[support], 2] - _SUPPORT_HEIGHTS[support])
-    energy = math.sqrt(1 + (lowest / _FLOOR_ERROR) ** 2) - 1
+    return lowest
+
+
+@kernel
+def solid_energy(links: np.ndarray) -> float:
+    """The body rests on the floor, and no limb passes through another or through the trunk."""
+    energy = (math.hypot(clearance(links), _FLOOR_SLACK) - _FLOOR_SLACK) * _FLOOR_SLACK / FLOOR_ERROR**2
     for pair in range(len(_BONE_PAIRS)):
         gap = _distance(links, _BONE_PAIRS[pair, 0], _BONE_PAIRS[pair, 1], _BONE_PAIRS[pair, 2], _BONE_PAIRS[pair, 3])
         energy += _PENETRATION_ENERGY * max(_CLEARANCES[pair] - gap, 0.0)

@@ -10,10 +10,10 @@ from actpose.body.skeleton import PARAMETER_COUNT, PARAMETER_INDEX, PARAMETERS, 
 from actpose.compiled import kernel
 
 _LOOKS = (
-    Parameter("stature", 1.0, 0.06, 0.55, 1.25),
+    Parameter("stature", 0.96, 0.06, 0.55, 1.25),
     Parameter("girth", 1.0, 0.12, 0.7, 1.6),
     Parameter("sleeves", 1.3, 0.8, 0.0, 2.0),
-    Parameter("trousers", 1.9, 0.4, 0.5, 2.0),
+    Parameter("trousers", 2.0, 0.25, 0.5, 2.0),
 )
 """Stature and girth scale the usual body. Sleeves and trousers end at 1 on the elbow or knee, at 2 on the limb's end."""
 _ALL = (*PARAMETERS[:POSE_COUNT], *_LOOKS)

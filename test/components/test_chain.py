@@ -1,0 +1,180 @@
+"""The sampler, on targets whose answers are known."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import camera_at
+from scipy import stats
+
+from actpose.body.joints import JOINTS, mirrored
+from actpose.body.raster import from_bit_rows
+from actpose.body.skeleton import POSTURE
+from actpose.cues.components.patch import window_on
+from actpose.figures import COLUMNS, MAPS, PANS, ROWS, Figure
+from actpose.pose.components import chain, painting
+from actpose.pose.components.clusters import Clusters, best_path, cluster
+from actpose.pose.components.jumps import jump_to_map, maps_of
+from actpose.pose.components.likelihood import Appearance, picture_energy, weigh
+from actpose.pose.components.prior import Neighbours, Postures, solid_energy
+from actpose.pose.components.state import HEADING, HIGH, LOW, NAMES, SPREAD, USUAL_STATE, joints_of
+
+CAMERA = camera_at("cam", (3.0, 0.0, 1.6))
+LEFT_LIMBS = [
+    NAMES.index(f"left_{name}") for name in "shoulder.x shoulder.y shoulder.z elbow.y hip.x hip.y knee.y".split()
+]
+
+
+def state_with(**changes):
+    state = USUAL_STATE.copy()
+    for name, value in {"z": 0.86, **changes}.items():
+        state[NAMES.index(name.replace("__", "."))] = value
+    return state
+
+
+SPREAD_OUT = state_with(
+    left_shoulder__x=0.5, left_shoulder__y=0.4, left_elbow__y=-1.0, right_shoulder__x=0.0,
+    left_hip__x=0.9, left_hip__y=-0.6, left_knee__y=1.0, right_hip__x=-0.2,
+)  # fmt: skip
+"""No limb comes near another, and the left foot is off the floor."""
+
+
+def figure_of(state, **layers):
+    window = window_on(CAMERA, joints_of(state))
+    blank = {
+        name: np.zeros((ROWS, COLUMNS), np.uint8) for name in ("scene", "colours", "room_colours", "skin", "regions")
+    }
+    ramp = np.outer(np.linspace(1, 15, ROWS // 2), np.linspace(15, 1, COLUMNS // 2))
+    others = {"proposals": np.tile(ramp, (len(MAPS), 1, 1)).astype(np.uint8), "pans": None, "centre": state[:3]}
+    return Figure(0, None, window.projection * [[window.squeeze], [1], [1]], **blank | others | layers)
+
+
+def canvas_of(state):
+    canvas = painting.Canvas.blank()
+    painting.pose(state, canvas)
+    return canvas
+
+
+@pytest.mark.parametrize("kind", ["WALK", "DATA", "PAN", "DYNAMIC", "FLIP_LIMB"])
+def test_each_proposal_leaves_the_target_as_it_is(kind):
+    """With no picture, every parameter is independent, and its density can be summed up on a grid."""
+    sigma, spread = np.where(np.isin(range(len(NAMES)), LEFT_LIMBS), 0.3, 0.03), np.full(len(NAMES), 0.6)
+    sigma[POSTURE.stop :], sigma[: POSTURE.start], spread[:3] = SPREAD[POSTURE.stop :], np.inf, (0.1, 0.1, 1e3)
+    mean, knee = SPREAD_OUT.copy(), NAMES.index("left_knee.y")
+    centres, costs = np.array([mean, mean]), np.array([0.0, 1.0])
+    centres[:, knee] = 0.6, 1.6
+    pans = np.exp(np.sin(PANS)) / np.exp(np.sin(PANS)).sum()
+    whitening = np.vstack([np.diag(1 / sigma[POSTURE]), -mean[POSTURE] / sigma[POSTURE]]).astype(np.float32)
+    figure = figure_of(mean)
+    evidence = weigh(figure, Appearance(), mean, [])
+    posterior = chain.Posterior(
+        evidence._replace(sums=0 * evidence.sums),
+        Postures(whitening, np.zeros(1)),
+        Neighbours(centres, costs, spread),
+        pans,
+        CAMERA.centre,
+        0.0,
+    )
+    steps = np.diag(np.minimum(sigma, spread))
+    steps[2, 2] = 0.02
+    steps = steps[[0, 1, 2, HEADING, *LEFT_LIMBS]]
+    chances = np.eye(6)[chain.WALK] + 4 * np.eye(6)[getattr(chain, kind)]
+    proposals = chain.Proposals(chances.cumsum(), steps, maps_of(figure))
+    states, _ = chain.run_chain(mean, posterior, proposals, canvas_of(mean), 200_000, np.random.default_rng(0))
+    states[:, HEADING] = (states[:, HEADING] + np.pi) % (2 * np.pi) - np.pi
+
+    for index in [1, HEADING, *LEFT_LIMBS]:
+        grid = np.linspace(max(LOW[index], -np.pi), min(HIGH[index], np.pi), 4000)
+        density = np.max(np.exp(-costs) * stats.t.pdf(grid[:, None], 4, centres[:, index], spread[index]), axis=1)
+        density *= np.exp(-(((grid - mean[index]) / sigma[index]) ** 2) / 2)
+        if index == HEADING:
+            density *= pans[np.round(grid / PANS[1]).astype(int)]
+        shares = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+        quantiles = np.interp(shares, density.cumsum() / density.sum(), grid)
+        assert (states[:, index, None] < quantiles).mean(axis=0) == pytest.approx(shares, abs=0.04), NAMES[index]
+
+
+@given(st.integers(0, 1000))
+def test_a_jump_puts_a_joint_on_the_cell_that_was_drawn(seed):
+    random, figure, canvas = np.random.default_rng(seed), figure_of(SPREAD_OUT), canvas_of(SPREAD_OUT)
+    maps = maps_of(figure)
+
+    def cells(state):
+        columns, rows, depths = figure.projection @ np.vstack([joints_of(state).T, np.ones(15)])
+        return ((rows / depths + 0.5) // 2 * maps.columns + (columns / depths + 0.5) // 2).astype(int)
+
+    wanted = cells(SPREAD_OUT) + random.choice([-1, 1]) - maps.columns
+    maps = maps._replace(running=(np.arange(maps.running.shape[1]) >= wanted[:, None]) * 1.0)
+    states = np.tile(SPREAD_OUT, (20, 1))
+    odds = [jump_to_map(state, canvas.links, canvas.rotations, maps, random) for state in states]
+    assert all((cells(state) == wanted).any() for state in states[~np.isnan(odds)])
+    assert np.isnan(odds).mean() < 0.8
+
+
+@given(st.integers(0, 1000), st.floats(-3, 3))
+def test_the_mirror_reflects_the_body_in_depth(seed, towards):
+    state = np.random.default_rng(seed).normal(state_with(), 0.3)
+    state[:3], flipped = 0, state.copy()
+    flipped[:3] = 0
+    chain.mirror(flipped, towards, 0)
+    sight, joints = np.array([np.cos(towards), np.sin(towards), 0]), joints_of(state)
+    assert joints_of(flipped)[mirrored(JOINTS)] == pytest.approx(joints - 2 * np.outer(joints @ sight, sight), abs=1e-9)
+
+
+def test_a_limb_cannot_pass_through_another():
+    crossed = state_with(left_hip__x=-0.17, right_hip__x=0.17)
+    one_before_the_other = state_with(left_hip__x=-0.17, right_hip__x=0.17, left_hip__y=-0.8, right_hip__y=0.2)
+    assert solid_energy(canvas_of(crossed).links) > 50
+    assert solid_energy(canvas_of(one_before_the_other).links) < 10
+
+
+@given(st.integers(0, 1000))
+def test_the_likelihood_equals_a_sum_over_cells(seed):
+    random = np.random.default_rng(seed)
+    highs = {"scene": 4, "skin": 256, "regions": 9}
+    figure = figure_of(
+        SPREAD_OUT, **{name: random.integers(0, highs[name], (ROWS, COLUMNS), np.uint8) for name in highs}
+    )
+    evidence = weigh(figure, Appearance(), SPREAD_OUT, [])
+    rows = painting.painted(SPREAD_OUT + np.pad(random.normal(0, 0.4, 4), (0, len(NAMES) - 4)), evidence.sight)
+    *materials, body = from_bit_rows(rows)
+    split = sum(min((body[figure.regions == label] == side).sum() for side in (0, 1)) for label in range(1, 9))
+    expected = evidence.split_cost * split - (np.diff(evidence.sums) * materials).sum()
+    assert (np.sum(materials, axis=0) == body).all()
+    assert picture_energy(rows, evidence) == pytest.approx(expected, abs=0.01)
+
+
+def test_the_face_shows_from_the_front_and_clothes_follow_the_state():
+    def cells(material, **changes):
+        sight = painting.Sight.of(figure_of(state_with()).projection)
+        return from_bit_rows(painting.painted(state_with(**changes), sight))[material].sum()
+
+    assert cells(painting.HAIR, heading__z=np.pi) > 1.3 * cells(painting.HAIR)
+    assert cells(painting.SKIN, sleeves=0.5) > 1.5 * cells(painting.SKIN, sleeves=2.0)
+    assert cells(painting.SHIRT, girth=1.3) > 1.15 * cells(painting.SHIRT)
+
+
+def test_samples_are_clustered_by_their_joints_and_weighed_by_their_number():
+    modes = np.array([state_with(), SPREAD_OUT])
+    states = np.random.default_rng(0).normal(modes[[0] * 75 + [1] * 25], 0.005)
+    found = cluster(states, np.arange(100) * 1e-6, Neighbours(modes[:0], np.zeros(0), SPREAD))
+    assert found.states == pytest.approx(modes, abs=0.01)
+    assert np.exp(-found.costs) == pytest.approx([0.75, 0.25], abs=1e-3)
+
+
+@given(st.integers(0, 1000))
+def test_dynamic_programming_finds_the_best_of_all_paths(seed):
+    random = np.random.default_rng(seed)
+    states, costs, spread = (
+        random.normal(0, 0.1, (4, 3, len(NAMES))),
+        random.random((4, 3)) * 9,
+        np.full(len(NAMES), 0.1),
+    )
+
+    def energy(path):
+        return costs[range(4), path].sum() - stats.t.logpdf(np.diff(states[range(4), path], axis=0), 4, 0, 0.1).sum()
+
+    frames = [Clusters(own, 0 * cost, cost) for own, cost in zip(states, costs)]
+    assert (best_path(frames, [spread] * 3) == states[range(4), min(product(range(3), repeat=4), key=energy)]).all()

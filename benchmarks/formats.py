@@ -1,16 +1,16 @@
 """Bags and calibration formats against the folder, `check --fix` against the clean rig, and an hour against a minute.
 
-Name parts to run only those: bags, calibrations, check, memory. All of it takes about a quarter of an hour.
+Name parts to run only those: bags, calibrations, check, memory. All of it takes about 20 minutes.
 """
 
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
-import numpy as np
 import tomli
 from measure import ACTPOSE, DATA, print_header, print_row, score, timed, track
 from rosbags.convert import convert
@@ -20,7 +20,6 @@ from made_files import CALIBRATION_WRITERS, knocked, write_toml
 
 KITCHEN = DATA / "rendered" / "kitchen"
 SCENES = ("home", "kitchen", "lab_test")
-RUNS = 2
 
 
 def error_of(recording: Path, truth: Path, scratch: Path, *options: object) -> float:
@@ -40,19 +39,22 @@ def videos_of(recording: Path, folder: Path) -> Path:
 
 
 def bags(scratch: Path) -> None:
-    """Each run of a bag follows one of the folder, and the least time of each counts."""
     paths = {"folder": KITCHEN}
     for name, images in (("sqlite3", "jpeg"), ("jpeg.mcap", "jpeg"), ("ros1.bag", "jpeg"), ("raw.mcap", "raw")):
         paths[name] = scratch / name
         timed(ACTPOSE, "convert", KITCHEN, paths[name], "--images", images)
     paths["raw_zstd"] = scratch / "raw_zstd"
     convert([paths["raw.mcap"]], paths["raw_zstd"], "mcap", 9, "zstd", "storage", None, None, (), (), (), ())
-    times = np.array(
-        [[track(path, scratch / f"out_{name}")[0].cpu for name, path in paths.items()] for _ in range(RUNS)]
-    )
+    compare_recordings(paths, scratch)
+
+
+def compare_recordings(paths: dict[str, Path], scratch: Path) -> None:
+    """All run at once, so that whatever else slows the computer slows each alike."""
+    with ThreadPoolExecutor(len(paths)) as pool:
+        times = list(pool.map(lambda name: track(paths[name], scratch / f"out_{name}")[0].cpu, paths))
     print_header("kitchen as", "debiased_mm", "CPU time over the folder's")
-    for name, least in zip(paths, times.min(axis=0)):
-        print_row(name, score(scratch / f"out_{name}", KITCHEN / "truth")["debiased_mm"], least / times[:, 0].min())
+    for name, time in zip(paths, times):
+        print_row(name, score(scratch / f"out_{name}", KITCHEN / "truth")["debiased_mm"], time / times[0])
 
 
 def calibrations(scratch: Path) -> None:
@@ -69,9 +71,9 @@ def cut_start(video: Path, seconds: float) -> None:
     with av.open(str(video)) as source, av.open(str(cut := video.with_name("cut.mp4")), "w") as target:
         rate = source.streams.video[0].average_rate
         stream = target.add_stream("libx264", rate, {"qp": "0", "preset": "ultrafast"})
+        stream.width, stream.height = source.streams.video[0].width, source.streams.video[0].height
         for index, frame in enumerate(source.decode(video=0), start=-round(seconds * rate)):
             if index >= 0:
-                stream.width, stream.height = frame.width, frame.height
                 frame.pts, frame.time_base = index, 1 / rate
                 target.mux(stream.encode(frame))
         target.mux(stream.encode())

@@ -63,7 +63,8 @@ class BagPoses:
         """A static link counts as moving if it is published again with another pose."""
         if not tree.is_static(self._world, frame):
             return True
-        return not np.allclose(*(own.lookup(self._world, frame, 0) for own in (tree, self.static_tree(np.inf))))
+        first, last = (own.lookup(self._world, frame, 0) for own in (tree, self.static_tree(np.inf)))
+        return not np.allclose(first, last)
 
 
 def _world_of(tree: TransformTree, frames: list[str]) -> str:

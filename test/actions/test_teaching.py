@@ -50,7 +50,12 @@ def test_the_held_out_figure_is_not_flattered():
 
 
 @pytest.mark.parametrize(
-    "joints", [("head", "left_wrist", "right_wrist"), ("neck", "left_shoulder", "right_shoulder", "right_wrist")]
+    "joints",
+    [
+        ("right_wrist",),
+        ("head", "left_wrist", "right_wrist"),
+        ("neck", "left_shoulder", "right_shoulder", "right_wrist"),
+    ],
 )
 def test_any_subset_of_the_joints_will_do(joints):
     model = train_model([performance(GESTURES, joints=joints)], QUICK).model

@@ -20,6 +20,7 @@ from actpose.actions.relations import (
 )
 from actpose.actions.windows import AT_PEAK, CHANGE, CIRCLING, HIGHEST, LOWEST, MEAN, RANGE, TOGETHER, TRAVEL
 from actpose.body.joints import JOINTS, mirrored
+from actpose.errors import InputError
 
 WINDOWS_3D = np.array(
     [
@@ -60,6 +61,8 @@ def draw_relations(
     values = measure(poses, drawn, 10, flat)
     _, distinct = np.unique(np.abs(values[-1]).round(5), return_index=True)
     useful = [index for index in sorted(distinct) if values[:, index].std() > 1e-3]
+    if not useful:
+        raise InputError(f"no {kinds[0]} can be measured from {', '.join(joints)}: set training.relations to all")
     return rng.permutation(drawn[useful[:count]])
 
 

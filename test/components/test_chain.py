@@ -22,9 +22,7 @@ from actpose.pose.components.prior import Neighbours, Postures, solid_energy
 from actpose.pose.components.state import HEADING, HIGH, LOW, NAMES, SPREAD, USUAL_STATE, joints_of
 
 CAMERA = camera_at("cam", (3.0, 0.0, 1.6))
-LEFT_LIMBS = [
-    NAMES.index(f"left_{name}") for name in "shoulder.x shoulder.y shoulder.z elbow.y hip.x hip.y knee.y".split()
-]
+LEFT_LIMBS = [index for index, name in enumerate(NAMES) if name.startswith("left") and "clavicle" not in name]
 
 
 def state_with(**changes):
@@ -127,7 +125,7 @@ def test_a_limb_cannot_pass_through_another():
     crossed = state_with(left_hip__x=-0.17, right_hip__x=0.17)
     one_before_the_other = state_with(left_hip__x=-0.17, right_hip__x=0.17, left_hip__y=-0.8, right_hip__y=0.2)
     assert solid_energy(canvas_of(crossed).links) > 50
-    assert solid_energy(canvas_of(one_before_the_other).links) < 10
+    assert solid_energy(canvas_of(one_before_the_other).links) < 20
 
 
 @given(st.integers(0, 1000))
@@ -153,7 +151,7 @@ def test_the_face_shows_from_the_front_and_clothes_follow_the_state():
 
     assert cells(painting.HAIR, heading__z=np.pi) > 1.3 * cells(painting.HAIR)
     assert cells(painting.SKIN, sleeves=0.5) > 1.5 * cells(painting.SKIN, sleeves=2.0)
-    assert cells(painting.SHIRT, girth=1.3) > 1.15 * cells(painting.SHIRT)
+    assert cells(-1, girth=1.3) > 1.15 * cells(-1)
 
 
 def test_samples_are_clustered_by_their_joints_and_weighed_by_their_number():

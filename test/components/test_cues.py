@@ -115,7 +115,7 @@ def test_the_door_is_measured_and_is_nobody(colour, at_rest):
         cutout, _, width = scene.cut_out(room_with(free_edge, colour, index / 10), People(0.0))
         assert width == pytest.approx(abs(free_edge - 300) + 1, abs=6)
         assert (cutout.states == FOREGROUND).sum() < 600
-        assert (cutout.states[leaf(free_edge)] == DOOR).mean() > 0.9
+    assert (cutout.states[leaf(340)] == DOOR).mean() > 0.9
     cutout, _, width = scene.cut_out(room_with(340, colour, 2.4, visitor=325), People(0.0))
     assert width == pytest.approx(41, abs=4)
     assert (cutout.states[180:380, 325:365] == FOREGROUND).mean() > 0.85

@@ -11,6 +11,7 @@ _SWING = -0.15, 1.4
 """How far the free edge may go: 0 is where the closed mask has it, and 1 the open mask."""
 _MARGIN = 0.12
 """Of the door's height, around all that it sweeps."""
+_FRINGE = np.ones((5, 5))
 _SHADING, _NOISE = 0.2, 5.0
 _ANY_COLOUR = 1 / 160**3
 """The density of a colour that is neither the door's nor the room's, such as a person's."""
@@ -24,14 +25,14 @@ class Door:
         """From its masks and a picture of the empty room, in which it stands as in either of them."""
         self._place_edges(closed, opened)
         self._shown = max((closed, opened), key=lambda mask: _contrast_around(mask, room))
-        colours = room[cv2.erode(self._shown.view(np.uint8), None, iterations=2) > 0]
+        colours = room[cv2.erode(self._shown.view(np.uint8), _FRINGE) > 0]
         self._colour = np.median(colours, axis=0)
         shading = _SHADING**2 * np.outer(self._colour, self._colour)
         usual = colours[np.argsort(np.abs(colours - self._colour).sum(axis=1))[: 9 * len(colours) // 10]]
         self._whitening = np.linalg.cholesky(np.linalg.inv(np.cov(usual.T) + shading + _NOISE**2 * np.eye(3)))
         self._swing = int(np.abs(self._swings - (self._shown is opened)).argmin())
 
-        self._doorway = cv2.dilate(self._shown.view(np.uint8), None, iterations=2)[self.box] > 0
+        self._doorway = cv2.dilate(self._shown.view(np.uint8), _FRINGE)[self.box] > 0
         self.unknown = self._doorway.copy()
         """In `box`: what the door has hidden so far."""
         self._still, self._still_since = np.zeros_like(room[self.box], np.uint8), np.zeros(self.unknown.shape)
@@ -56,7 +57,7 @@ class Door:
         left, right = (np.take_along_axis(sums, side[:, self._rows].T, axis=1) for side in self._spans)
         moves = np.abs(np.arange(len(self._swings)) - self._swing)
         self._swing = int(((right - left).mean(axis=0) - _STEADINESS * moves).argmax())
-        return cv2.dilate((self.span & (odds > 0)).view(np.uint8), None, iterations=2) > 0
+        return cv2.dilate((self.span & (odds > 0)).view(np.uint8), _FRINGE) > 0
 
     def revealed(self, rgb: np.ndarray, door: np.ndarray, people: Sequence[np.ndarray], stamp: float) -> np.ndarray:
         """The pixels of `box` that show the room behind the door: they keep still, away from the `people`'s boxes."""
@@ -121,8 +122,8 @@ def _upright_edges(mask: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _contrast_around(mask: np.ndarray, room: np.ndarray) -> float:
-    outline = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, None)
-    return sum(cv2.mean(cv2.morphologyEx(room, cv2.MORPH_GRADIENT, None), outline))
+    outline = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, _FRINGE)
+    return float(cv2.morphologyEx(room, cv2.MORPH_GRADIENT, _FRINGE)[outline > 0].mean())
 
 
 def _density(whitened: np.ndarray) -> np.ndarray:

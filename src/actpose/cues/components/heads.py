@@ -20,6 +20,7 @@ _FACE_PIXELS = 20, 32
 _CASCADE_HIT_RATE, _BLOB_HIT_RATE = 0.9, 0.6
 _SHAPE_SPREAD, _FOREGROUND_SPREAD = 0.035, 0.5
 _MOST_BLOBS = 4
+_AROUND = np.ones((3, 3))
 
 _CROWN = [(0.09 * np.sin(angle), -0.11 * np.cos(angle)) for angle in np.linspace(-1.9, 1.9, 9)]
 _CONTOURS = [
@@ -47,7 +48,7 @@ def find_heads(patch: Patch, turn: int | None) -> list[Head]:
     best = np.argsort(-weights[rows, columns])[:_MOST_BLOBS]
     heads = [Head(np.array([columns[at], rows[at]], float), float(weights[rows[at], columns[at]])) for at in best]
     if heads:
-        nearby = cv2.dilate(evidence, None)
+        nearby = cv2.dilate(evidence, _AROUND)
         cascades = _CASCADES if turn is None else [_CASCADES[turn % len(_CASCADES)]]
         for place, pan in [face for cascade in cascades for face in _faces(patch, heads[0].place, *cascade)]:
             column, row = np.clip(place.round(), 0, (COLUMNS - 1, ROWS - 1)).astype(int)
@@ -58,12 +59,12 @@ def find_heads(patch: Patch, turn: int | None) -> list[Head]:
 def _contour_errors(patch: Patch) -> np.ndarray:
     """For a head at each cell: the mean distance in metres from its contour to the edges at the foreground's rim."""
     body = patch.foreground.astype(np.uint8)
-    rim = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, None)
+    rim = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, _AROUND)
     edges = (rim & sobel_edges(patch.rgb)) | (rim & body)
     distances = cv2.distanceTransform(1 - edges, cv2.DIST_L2, 3).clip(max=ROWS) / patch.cells_a_metre.mean()
     offsets = np.round(np.array(_CONTOURS) * patch.cells_a_metre).astype(int)
     reach = np.abs(offsets).max()
-    padded = cv2.copyMakeBorder(distances.astype(np.float32), *[reach] * 4, cv2.BORDER_REPLICATE)
+    padded = np.pad(distances.astype(np.float32), reach, "edge")
     errors = [np.mean([padded[y : y + ROWS, x : x + COLUMNS] for x, y in own], axis=0) for own in offsets + reach]
     return np.minimum(*errors)
 

@@ -25,8 +25,7 @@ def _named(*words: str) -> list[bool]:
 _ARM, _LEG = np.array([_named("clavicle", "shoulder", "elbow"), _named("hip", "knee")])
 _LEFT, _INDICES = np.array(_named("left")), np.arange(STATE_COUNT)
 _POSTURE = (_INDICES >= PLACE_COUNT) & (_INDICES < POSE_COUNT)
-LIMB_BLOCKS = np.array([limb & side for limb in (_ARM, _LEG) for side in (_LEFT, ~_LEFT)])
-_BLOCKS = np.vstack([LIMB_BLOCKS, _INDICES < POSE_COUNT])
+_BLOCKS = np.array([*(limb & side for limb in (_ARM, _LEG) for side in (_LEFT, ~_LEFT)), _INDICES < POSE_COUNT])
 """What a dynamic proposal takes from a neighbouring frame: one limb, or the whole pose."""
 _MIRRORED = np.array([_POSTURE, _LEG, _ARM])
 MIRROR_COUNT = len(_MIRRORED)
@@ -107,7 +106,7 @@ def grounded_energies(states: np.ndarray, posterior: Posterior, canvas: Canvas) 
 
 @kernel
 def mirror(state: np.ndarray, towards: float, which: int) -> None:
-    """In place, into a pose that looks much the same: the whole body's reflection in depth, or its legs or arms swapped."""
+    """In place, into a pose that looks much the same: the body's reflection in depth, or legs or arms swapped."""
     for index in range(STATE_COUNT):
         twin = TWINS[index]
         if _MIRRORED[which, index] and twin >= index:

@@ -4,7 +4,7 @@ import numpy as np
 
 from actpose.pose.components.clusters import Clusters, best_path
 from actpose.pose.components.search import Moment, Search
-from actpose.pose.components.state import joints_of
+from actpose.pose.components.state import apart, joints_of
 
 _LONGEST_SWEEP = 600
 """Frames whose layers are kept for one backward sweep. Of earlier frames only the clusters stay."""
@@ -46,10 +46,7 @@ class History:
 
 def _blended(state: np.ndarray, clusters: Clusters) -> np.ndarray:
     """The joints, averaged over the clusters of the same pose. The two sweeps lag in opposite ways."""
-    joints = np.array([joints_of(own) for own in clusters.states])
-    is_same = (
-        np.linalg.norm(joints - joints[:, :1] - (chosen := joints_of(state)) + chosen[0], axis=2).mean(axis=1)
-        < _SAME_POSE
-    )
+    joints = joints_of(clusters.states)
+    is_same = apart(joints, joints_of(state)) < _SAME_POSE
     costs = clusters.own_costs[is_same]
     return np.average(joints[is_same], axis=0, weights=np.exp((costs.min() - costs) / _COST_NOISE))

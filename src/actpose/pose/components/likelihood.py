@@ -118,12 +118,12 @@ def picture_energy(shown: np.ndarray, evidence: Evidence) -> float:
                 gain += sums[material, row, stop] - sums[material, row, start]
                 bits &= carried
     # A region should lie wholly inside the body or wholly outside it.
-    split = inside = 0
+    split = inside = np.int64(0)
     for strip in range(len(strips)):
         inside += np.int64(count_bits(shown[MATERIAL_COUNT, strips[strip, 1]] & strips[strip, 2]))
         if strip + 1 == len(strips) or strips[strip + 1, 0] != strips[strip, 0]:
             split += min(inside, sizes[strips[strip, 0]] - inside)
-            inside = 0
+            inside = np.int64(0)
     return split_cost * split - gain
 
 

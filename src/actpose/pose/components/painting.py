@@ -35,6 +35,8 @@ _PIECES = [
 """Two balls and a material. On a limb also the parameter that places the hem, and which of its two bones it is."""
 _ENDS = np.array([[list(BALLS).index(ball) for ball in piece[0]] for piece in _PIECES])
 _MATERIALS, _HEMS, _BONES = np.array([piece[1:] for piece in _PIECES]).T.copy()
+_SETBACKS = np.array([0.06 * piece[0][0].endswith("seat") for piece in _PIECES])
+"""The shirt hangs over the belt, whichever of them is a little nearer."""
 _PIECE_COUNT = len(_PIECES)
 _LANES = 32
 """The pieces are drawn side by side, and the processor likes a round number of them."""
@@ -135,7 +137,7 @@ def _cut_pieces(state: np.ndarray, projection: np.ndarray, canvas: Canvas) -> in
         if _HEMS[piece] >= 0:
             hem = min(max(state[_HEMS[piece]] - _BONES[piece], 0.0), 1.0)
             start, stop = (hem, 1.0) if _MATERIALS[piece] == SKIN else (0.0, hem)
-        depths[piece] = 0.0
+        depths[piece] = _SETBACKS[piece]
         for axis in range(3):
             near, far = discs[first, axis, 0], discs[second, axis, 0]
             ends[0, axis, piece], ends[1, axis, piece] = near + start * (far - near), near + stop * (far - near)

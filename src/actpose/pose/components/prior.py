@@ -12,7 +12,6 @@ from actpose.pose.components.state import LOOKS, SPREAD, STATE_COUNT, USUAL_STAT
 from actpose.pose.manifolds import Manifolds
 
 _ANGLES = POSE_COUNT - PLACE_COUNT
-_WIDENING = 1.0
 _STEP_SECONDS = 0.1
 _PLACE_RATES = np.array([1.2, 1.2, 0.6, 3.0])
 _LOOKS_RATES = np.array([0.1, 0.1, 1.5, 0.7])
@@ -71,7 +70,7 @@ class Prior:
             means = list(postures.mean(axis=1))
             covariances = [np.cov(own.T) + scatter for own, scatter in zip(postures, manifolds.scatter)]
             rates = velocities.std(axis=(0, 1))
-        self.means, self.precisions = np.array(means), np.linalg.inv(np.array(covariances) * _WIDENING)
+        self.means, self.precisions = np.array(means), np.linalg.inv(covariances)
         factors = np.linalg.cholesky(self.precisions)
         whitening = np.hstack([np.vstack([factor, -mean @ factor]) for factor, mean in zip(factors, means)])
         self.postures = Postures(whitening.astype(np.float32), -np.linalg.slogdet(factors)[1])
@@ -90,7 +89,7 @@ class Prior:
     def precision_at(self, state: np.ndarray) -> np.ndarray:
         """Of the action that fits best."""
         apart = state[POSTURE] - self.means
-        energies = np.einsum("ai,aij,aj->a", apart, self.precisions, apart) / 2 + self.postures.costs
+        energies = (apart[:, None] @ self.precisions @ apart[..., None]).ravel() / 2 + self.postures.costs
         return self.precisions[energies.argmin()]
 
 

@@ -15,7 +15,7 @@ _LOOKS = (
     Parameter("sleeves", 1.3, 0.8, 0.0, 2.0),
     Parameter("trousers", 2.0, 0.25, 0.5, 2.0),
 )
-"""Stature and girth scale the usual body. Sleeves and trousers end at 1 on the elbow or knee, at 2 on the limb's end."""
+"""Stature and girth scale the usual body. Sleeves and trousers end at 1 on elbow or knee, at 2 on wrist or ankle."""
 _ALL = (*PARAMETERS[:POSE_COUNT], *_LOOKS)
 
 NAMES = tuple(parameter.name for parameter in _ALL)
@@ -36,8 +36,15 @@ def body_of(state: np.ndarray) -> np.ndarray:
     return body
 
 
-def joints_of(state: np.ndarray) -> np.ndarray:
-    return joint_positions(body_of(state))
+def joints_of(states: np.ndarray) -> np.ndarray:
+    """(15, 3) of one state, or (n, 15, 3) of several."""
+    return joint_positions(body_of(states)) if states.ndim == 1 else np.array([joints_of(one) for one in states])
+
+
+def apart(joints: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The mean distance between two poses' joints, each taken from its pelvis."""
+    offsets = joints - others
+    return np.linalg.norm(offsets - offsets[..., :1, :], axis=-1).mean(axis=-1)
 
 
 @kernel

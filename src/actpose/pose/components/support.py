@@ -30,10 +30,10 @@ class Support:
         is_open = ~covered_by(moment.others, state, sight).any(axis=0) & (figure.scene != HIDDEN)
         evidence = is_open * ((figure.scene == FOREGROUND) + 0.5 * (figure.scene == SHADOW))
         shown = from_bit_rows(painted(state, sight)).view(bool)
-        body, open_cells = shown[-1], max(np.count_nonzero(shown[-1] & is_open), 1)
+        body, open_cells = shown[-1], (shown[-1] & is_open).sum() or 1
         columns, rows, depths = figure.projection[:, :3] @ joints_of(state).T + figure.projection[:, 3:]
         cells = np.round([rows / depths, columns / depths]).astype(int).clip(0, [[ROWS - 1], [COLUMNS - 1]])
-        shares = evidence[body].sum() / open_cells, open_cells / max(np.count_nonzero(body), 1)
+        shares = evidence[body].sum() / open_cells, open_cells / (body.sum() or 1)
         return cls(*shares, shown[:-1] & is_open, evidence[tuple(cells)] > 0)
 
     def reaches(self, foreground_share: float, open_share: float) -> bool:

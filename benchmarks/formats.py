@@ -19,7 +19,7 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 from made_files import CALIBRATION_WRITERS, knocked, write_toml
 
 KITCHEN = DATA / "rendered" / "kitchen"
-SCENES = ("home", "kitchen", "lab_test")
+SCENES = ("home", "kitchen")
 
 
 def error_of(recording: Path, truth: Path, scratch: Path, *options: object) -> float:

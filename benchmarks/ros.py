@@ -116,7 +116,7 @@ def report_passes(name: str, listener: Listener, recording: Path) -> None:
         error = np.nanmean(np.linalg.norm([joints for *_, joints in answers] - truth.positions[rows], axis=2))
         median, slow = 1000 * np.percentile(latencies, [50, 95])
         shares = f"{len(answers) / len(frames):.1%}", f"{np.mean(latencies < 3 * period):.1%}"
-        print_row(name, number, *shares, median, slow, 1000 * error)
+        print_row(name, number, *shares, round(median), round(slow), 1000 * error)
 
 
 def cut_short(recording: Path, camera: str, folder: Path) -> Path:

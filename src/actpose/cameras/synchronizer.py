@@ -60,7 +60,6 @@ class Source(Generic[Item]):
     queue: deque[Entry[Item]] = field(default_factory=deque)
     rewound: deque[Entry[Item]] = field(default_factory=lambda: deque(maxlen=8))
     """Its latest entries, if they lie far back: the start of the next pass, should the others follow."""
-
     stands_still: bool = False
     refusals: deque[bool] = field(default_factory=lambda: deque(maxlen=10))
 
@@ -94,6 +93,7 @@ class Synchronizer(Generic[Item]):
     def __init__(
         self, names: Iterable[str], max_wait: float, offsets: Mapping[str, float] = {}, keep_all: bool = False
     ) -> None:
+        """With `keep_all`, for files, nothing is refused and every source is waited for."""
         self.sources: dict[str, Source[Item]] = {name: Source() for name in names}
         # A driver that stamps on delivery is late by its offset.
         self.max_wait = max_wait + max([0, *offsets.values()]) - min([0, *offsets.values()])
@@ -125,7 +125,11 @@ class Synchronizer(Generic[Item]):
         source.note(entry.stamp, entry.arrival)
         if self._keep_all:
             source.queue.append(entry)
-            return
+        else:
+            self._admit(source, entry)
+
+    def _admit(self, source: Source[Item], entry: Entry[Item]) -> None:
+        """Queue the entry, unless it is ahead of the majority or too late for its group."""
         source.lead = entry.stamp - self._present(entry.arrival)
         if entry.stamp < self._released - REWIND:
             source.rewound.append(entry)
@@ -136,11 +140,11 @@ class Synchronizer(Generic[Item]):
             source.queue.clear()
         refused = is_ahead or entry.stamp <= (source.queue[-1].stamp if source.queue else self._released)
         source.refusals.append(refused)
-        if not refused:
-            source.queue.append(entry)
-        else:
+        if refused:
             source.dropped += 1
             self._follow_rewind(entry.arrival)
+        else:
+            source.queue.append(entry)
 
     def _voters(self, now: float) -> list[Source[Item]]:
         return [source for source in self.sources.values() if now - source.arrival < _SILENCE]
@@ -197,15 +201,17 @@ class Synchronizer(Generic[Item]):
         return Group(self._released, members)
 
 
-def frame_set(group: Group[Frame]) -> FrameSet:
+def _frame_set(group: Group[Frame]) -> FrameSet:
     frames = (e.item if e.item.stamp == e.stamp else replace(e.item, stamp=e.stamp) for e in group.entries)
     return FrameSet(group.stamp, tuple(frames))
 
 
 def synchronize(frames: Iterable[Frame], names: Collection[str], settings: Settings) -> Iterator[FrameSet]:
     """Group a recording's frames, which come in stamp order. Each frame is in one set, in the order of `names`."""
-    synchronizer: Synchronizer[Frame] = Synchronizer(names, _FILE_WAIT, settings.cameras.offset_of(names), True)
+    synchronizer: Synchronizer[Frame] = Synchronizer(
+        names, _FILE_WAIT, settings.cameras.offset_of(names), keep_all=True
+    )
     for frame in frames:
         synchronizer.add(frame.camera.name, frame.stamp, frame, now=frame.stamp)
-        yield from map(frame_set, synchronizer.take(now=frame.stamp))
-    yield from map(frame_set, synchronizer.take())
+        yield from map(_frame_set, synchronizer.take(now=frame.stamp))
+    yield from map(_frame_set, synchronizer.take())

@@ -37,7 +37,9 @@ class CameraSyncNode(StageNode):
         if not self.settings.ros.own_detector:
             self.get_logger().info("loading stage 1; the first start compiles it, and may fetch its networks")
             warm_up_cue(self.settings)
-        self._cue = make_cue(self.settings, site)
+        # Other presets need no model here, where stage 1 may run on a camera's own computer.
+        appearance = self.settings.cues.kind == "silhouettes" and bool(self.model().appearance)
+        self._cue = make_cue(self.settings, site, appearance)
 
     def connect(self) -> None:
         offsets = {plan.name: plan.offset for plan in self._plans}

@@ -62,9 +62,12 @@ class StageNode(LifecycleNode):
     def statuses(self) -> list[Status]:
         raise NotImplementedError
 
+    def model(self) -> Model:
+        return load_model(Path(self.settings.ros.model).expanduser() if self.settings.ros.model else None)
+
     def warm_model(self) -> Model:
         """The model, with every kernel that uses it compiled."""
-        model = load_model(Path(self.settings.ros.model).expanduser() if self.settings.ros.model else None)
+        model = self.model()
         self.get_logger().info("loading kernels; the first start compiles them, which can take a minute")
         warm_up(model, self.settings)
         return model

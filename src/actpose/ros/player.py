@@ -4,7 +4,6 @@ import itertools
 import time
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
-from threading import Event
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from actpose.formats.messages import (
 )
 from actpose.formats.recording import Recording
 from actpose.records import Frame
+from actpose.ros.run import Stop
 from actpose.ros.wire import LATCHED, build, image_message
 
 _DEPTH = 5
@@ -42,7 +42,7 @@ class Player(Node):
             message = tf_message(build, header_message(build, 0.0, world), poses)
             self.create_publisher(TFMessage, "/tf_static", LATCHED).publish(message)
 
-    def play(self, passes: Iterable[int], rate: float, stop: Event) -> None:
+    def play(self, passes: Iterable[int], rate: float, stop: Stop) -> None:
         self._await_subscribers(stop)
         start, wall_start, played = time.monotonic(), time.time(), 0.0
         for _ in passes:
@@ -57,7 +57,7 @@ class Player(Node):
             played += max(elapsed + _LEAST_GAP, self._recording.duration or 0.0)
         stop.wait(_SETTLING_SECONDS)
 
-    def _await_subscribers(self, stop: Event) -> None:
+    def _await_subscribers(self, stop: Stop) -> None:
         """Discovery takes a moment, in which the first frames would be lost."""
         first_frames = itertools.islice(self._recording.frames(), 2 * len(self._recording.cameras))
         publishers = [publisher for publisher, _ in self._outgoing(first_frames, 0.0)]

@@ -6,7 +6,7 @@ import logging
 import os
 import signal
 import sys
-import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import resources, util
@@ -25,16 +25,26 @@ _STOP_SECONDS = 0.5
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-class Stop(threading.Event):
-    """Set by Ctrl-C. It also interrupts, until `patient` says that somebody is watching for it."""
+class Stop:
+    """Notes Ctrl-C, which also interrupts until `patient` says that somebody is watching for it.
 
+    A `threading.Event` could deadlock, since a signal may come while its lock is held.
+    """
+
+    requested = False
     patient = False
 
     def on_signal(self, *_: Any) -> None:
-        is_first = not self.is_set()
-        self.set()
+        is_first, self.requested = not self.requested, True
         if is_first and not self.patient:
             raise KeyboardInterrupt
+
+    def wait(self, seconds: float) -> bool:
+        """Sleep, and tell whether to stop."""
+        end = time.monotonic() + seconds
+        while not self.requested and (left := end - time.monotonic()) > 0:
+            time.sleep(min(left, _STOP_SECONDS))
+        return self.requested
 
 
 @contextmanager
@@ -80,12 +90,12 @@ def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings
             if not nodes[0].settings.ros.autostart:
                 nodes[0].get_logger().info("waiting for a lifecycle manager, since ros.autostart is false")
             elif not _start(nodes):
-                return 0 if stop.is_set() else 1
+                return 0 if stop.requested else 1
             gc.freeze()  # Else a full collection walks all of numba's objects, and takes several frames' time.
             stop.patient = True
             # A signal does not end the executor's wait, and a timeout on each round would cost more than a timer.
             nodes[0].create_timer(_STOP_SECONDS, lambda: None, clock=nodes[0].steady_clock)
-            while not stop.is_set():
+            while not stop.requested:
                 executor.spin_once()
         finally:
             for node in nodes:

@@ -1,6 +1,5 @@
 """The two steps of interacting simulated annealing, selection and mutation: algorithm 1 of Yao et al."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -14,15 +13,26 @@ Energies = Callable[[np.ndarray], np.ndarray]
 _COOLING = 0.7
 _MUTATION = 0.4
 _LEAST_VARIANCE = 1e-4
+_FRESH_SHARE = 0.12
+_FADING = 0.72
 
 
 def anneal(
-    energies: Energies, states: np.ndarray, steps: range, selectivity: float, random: np.random.Generator
+    energies: Energies,
+    states: np.ndarray,
+    steps: range,
+    selectivity: float,
+    random: np.random.Generator,
+    covariance: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Algorithm 1, from the particles `states` (n, dimensions). Returns their mean under the last step's weights."""
-    for step in steps[:-1]:
+    """Algorithm 1, from the particles `states` (n, dimensions). Returns their mean under the last step's weights.
+
+    A fading share of `covariance` joins each mutation, or else few particles soon lose whole directions.
+    """
+    for done, step in enumerate(steps[:-1]):
         states = states[select(weights(energies(states), step, selectivity), random)]
-        mutate(states, random.standard_normal(states.shape), np.zeros(len(states), int), 0, states.shape[1])
+        least = None if covariance is None else _FRESH_SHARE * _FADING**done * covariance
+        mutate(states, random.standard_normal(states.shape), np.zeros(len(states), int), 0, states.shape[1], least)
     last = weights(energies(states), max(steps.stop - 1, 0), selectivity)
     return last @ states / last.sum()
 
@@ -45,10 +55,12 @@ def select(weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 @kernel
-def mutate(states: np.ndarray, noise: np.ndarray, groups: np.ndarray, start: int, stop: int) -> None:
+def mutate(
+    states: np.ndarray, noise: np.ndarray, groups: np.ndarray, start: int, stop: int, least: np.ndarray | None = None
+) -> None:
     """Eq. 23, in place on these columns: give standard `noise` a share of the covariance of each particle's group.
 
-    A particle that is alone in its group has no covariance, and gets only the least variance.
+    A particle that is alone in its group has no covariance, and gets only the least: eq. 23's, and `least`.
     """
     size = stop - start
     for group in range(groups.max() + 1):
@@ -63,12 +75,15 @@ def mutate(states: np.ndarray, noise: np.ndarray, groups: np.ndarray, start: int
         for row, member in enumerate(members):
             for i, value in enumerate(states[member, start:stop]):
                 away[row, i], drawn[row, i] = value - mean[i], noise[member, start + i]
-        factor = away.T @ away
+        factor, share = away.T @ away, _MUTATION / max(len(members) - 1, 1)
+        factor *= share
+        if least is not None:
+            factor += least
         for i in range(size):
-            factor[i, i] += _LEAST_VARIANCE
+            factor[i, i] += share * _LEAST_VARIANCE
             factor[i, i + 1 :] = 0
         factorise(factor)
-        shifts, scale = drawn @ factor.T, math.sqrt(_MUTATION / max(len(members) - 1, 1))
+        shifts = drawn @ factor.T
         for row, member in enumerate(members):
             for i in range(size):
-                states[member, start + i] += scale * shifts[row, i]
+                states[member, start + i] += shifts[row, i]

@@ -75,7 +75,7 @@ class Swarm:
         if self._manifolds:
             poses = self._select_p2(self._manifolds, predicted, poses)
         steps = range(settings.manifold_rounds * bool(self._manifolds), settings.manifold_rounds + settings.full_rounds)
-        estimate = annealing.anneal(energies, poses, steps, settings.selectivity, self._random)
+        estimate = annealing.anneal(energies, poses, steps, settings.selectivity, self._random, covariance)
         return np.concatenate([estimate, predicted[POSE_COUNT:]])
 
     def _select_p1(self, manifolds: Manifolds, predicted: np.ndarray, count: int, seconds: float) -> None:

@@ -15,12 +15,12 @@ from actpose.pose.silhouettes.objective import Objective
 from actpose.pose.silhouettes.start import HEADING, Starter
 from actpose.settings import Settings
 
-_MARGIN = 0.25
+_MARGIN = 0.28
 _JOINT_ERROR = 0.012
 _ANGLE_ERRORS = 0.3 * SPREAD
 _MOTION = 3e-5
 _RETRIED_SHARE = 0.5
-_TURN_SECONDS = 0.25, 2.0
+_TURN_SECONDS = 0.12, 2.0
 """Between looks at the body turned round: at first, and once that has failed a few times."""
 _TURN_GAIN = 0.95
 _WALKING_SPEED = 0.5
@@ -70,11 +70,11 @@ class SilhouetteFit:
         """Front and back look much alike, so now and then a fresh search tries the other way round."""
         person, facing = self._person, (np.cos(pose[HEADING]), np.sin(pose[HEADING]), 0)
         walks_backwards = person.filter.joint_velocities[0] @ facing < -_WALKING_SPEED
-        if person.stamp - self._turned_at < (_TURN_SECONDS[0] if walks_backwards else self._turn_wait):
+        if person.stamp - self._turned_at < self._turn_wait / (4 if walks_backwards else 1):
             return None
         turned, energy = self._starter.search(objective, centre, pose[HEADING] + np.pi)
         is_better = energy < _TURN_GAIN ** (-1 if walks_backwards else 1) * objective(pose[None])[0]
-        self._turn_wait = _TURN_SECONDS[0] if is_better else min(1.5 * self._turn_wait, _TURN_SECONDS[1])
+        self._turn_wait = _TURN_SECONDS[0] if is_better else min(2 * self._turn_wait, _TURN_SECONDS[1])
         self._turned_at = person.stamp
         return turned if is_better else None
 

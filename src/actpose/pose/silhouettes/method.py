@@ -24,7 +24,8 @@ from actpose.settings import Settings
 _LOOK_SECONDS = 0.15
 _PATIENCE_SECONDS = 0.4
 """The wait after a search that found no body, since it is dear and the blob will still be there."""
-_MARGIN = 0.6
+_PELVIS_HEIGHT = 0.9
+_WIDE_MARGIN, _CLOSE_MARGIN = 0.6, 0.35
 _BUILD_STEPS = 4
 _WORST_START = 0.3
 """Of eq. 13."""
@@ -72,21 +73,24 @@ class SilhouetteMethod:
         self._fits[person] = SilhouetteFit(person, newcomer.build, self._starter, self._settings)
 
     def _start(self, shots: list[Shot], place: np.ndarray, others: list[np.ndarray], stamp: float) -> Outlined | None:
-        """Search each quarter of the headings; then fit the build and the best pose in turn."""
-        build, body = Build(), np.concatenate([place[:2], [0.9], USUAL[3:]])
-        evidence = gather(shots, balls_of(body[None], build.surface[None])[:, :3, 0], _MARGIN, others)
+        """Search each quarter of the headings. Fit the build to the best pose, and let all compete again in it."""
+        build, body = Build(), np.concatenate([place[:2], [_PELVIS_HEIGHT], USUAL[3:]])
 
-        def objective() -> Objective:
+        def around_body(margin: float) -> Objective:
+            evidence = gather(shots, balls_of(body[None], build.surface[None])[:, :3, 0], margin, others)
             return Objective(evidence, self._settings.silhouettes.edge_weight, body, build.surface)
 
-        found = [self._starter.search(objective(), place, heading) for heading in np.arange(0, 2 * np.pi, SECTOR)]
+        objective = around_body(_WIDE_MARGIN)
+        found = [self._starter.search(objective, place, heading) for heading in np.arange(0, 2 * np.pi, SECTOR)]
         body[:POSE_COUNT] = min(found, key=itemgetter(1))[0]
-        for _ in range(_BUILD_STEPS * (len(shots) > 1)):
-            body = build.adapt(body, evidence)
-        body[:POSE_COUNT] = min(
-            (self._starter.refine(objective(), pose[None]) for pose, _ in found), key=itemgetter(1)
-        )[0]
-        misfit = image_energies(balls_of(body[None], build.surface[None]), evidence, 0.0)[0]
-        if misfit > _WORST_START or not sighting(evidence, joint_positions(body))[0]:
+        for _ in range(_BUILD_STEPS if len(shots) > 1 else 0):
+            body = build.adapt(body, objective.evidence)
+        objective = around_body(_CLOSE_MARGIN)
+        body[:POSE_COUNT] = min((self._starter.refine(objective, pose[None]) for pose, _ in found), key=itemgetter(1))[
+            0
+        ]
+
+        misfit = image_energies(balls_of(body[None], build.surface[None]), objective.evidence, 0.0)[0]
+        if misfit > _WORST_START or not sighting(objective.evidence, joint_positions(body))[0]:
             return None
         return Outlined(body, stamp, shots[0][0].centre if len(shots) == 1 else None, build)

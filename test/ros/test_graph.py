@@ -1,5 +1,6 @@
 """The four nodes as separate processes, with `actpose play` as the cameras."""
 
+import signal
 from xml.etree import ElementTree
 
 import numpy as np
@@ -119,8 +120,13 @@ def test_no_frame_waits_for_a_kernel(bench, nodes):
 
 @pytest.mark.parametrize("name", NODES)
 def test_any_node_can_be_killed_and_started_again(bench, nodes, name):
+    # Between frames: Fast DDS can hang a publisher whose subscriber is killed in mid-delivery. See docs/ros.md.
+    player = next(process for process in bench.processes if "play" in process.args)
+    player.send_signal(signal.SIGSTOP)
+    bench.says("action_3d: input", "nothing arrives")
     nodes[name].kill()
     nodes[name].wait()
+    player.send_signal(signal.SIGCONT)
     if after := {"camera_sync": "pose_estimator", "pose_estimator": "action_3d"}.get(name):
         bench.says(f"{after}: input", name)
     else:

@@ -4,6 +4,8 @@ The last axis of every array runs over bodies, so that the processor draws sever
 if its centre does, and the centres lie at whole numbers.
 """
 
+from typing import Any
+
 import numpy as np
 from numba.extending import intrinsic
 
@@ -14,10 +16,12 @@ _ZERO, _ONE, _TINY, _FAR, _WIDTH = np.array([0, 1, 1e-6, 1e6, COLUMNS], np.float
 _ALL_BITS = ~np.uint64(0)
 
 
-@intrinsic
-def count_bits(_, word):  # type: ignore[no-untyped-def]
-    """Inside kernels only."""
+def _count_bits(_, word):  # type: ignore[no-untyped-def]
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+count_bits: Any = intrinsic(_count_bits)
+"""The number of bits that are set in a word. Inside kernels only."""
 
 
 def to_bit_rows(masks: np.ndarray) -> np.ndarray:

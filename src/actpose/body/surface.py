@@ -77,7 +77,7 @@ _BALL_GIRTHS = np.array([GIRTHS.index(ball.girth) for ball in BALLS.values()])
 
 def surface_of(girths: np.ndarray) -> np.ndarray:
     """(..., balls, 4) each ball's offset from its link and its radius, for factors (..., girths)."""
-    return _USUAL_SURFACE * girths[..., _BALL_GIRTHS, None]
+    return _USUAL_SURFACE * girths.take(_BALL_GIRTHS, axis=-1)[..., None]
 
 
 @kernel

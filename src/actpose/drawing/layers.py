@@ -15,5 +15,5 @@ def draw_silhouettes(picture: np.ndarray, view: View, zoom: float) -> None:
             size = picture.shape[1::-1]
             values = cv2.warpAffine(layer.values, zoom * layer.image_from_layer, size, flags=cv2.INTER_NEAREST)
             for bit, tint in _TINTS.items():
-                marked = values & bit > 0
+                marked = np.bitwise_and(values, bit) > 0
                 picture[marked] = (1 - _OPACITY) * picture[marked] + _OPACITY * np.array(tint)

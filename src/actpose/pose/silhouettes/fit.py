@@ -24,6 +24,8 @@ _TURN_SECONDS = 0.12, 2.0
 """Between looks at the body turned round: at first, and once that has failed a few times."""
 _TURN_GAIN = 0.95
 _WALKING_SPEED = 0.5
+_WHILE_BACKWARDS = 0.25, 1 / _TURN_GAIN
+"""Few people walk backwards, so then the wait shrinks to this share, and the turned body may fit a little worse."""
 
 
 class SilhouetteFit:
@@ -70,10 +72,11 @@ class SilhouetteFit:
         """Front and back look much alike, so now and then a fresh search tries the other way round."""
         person, facing = self._person, (np.cos(pose[HEADING]), np.sin(pose[HEADING]), 0)
         walks_backwards = person.filter.joint_velocities[0] @ facing < -_WALKING_SPEED
-        if person.stamp - self._turned_at < self._turn_wait / (4 if walks_backwards else 1):
+        patience, gain = _WHILE_BACKWARDS if walks_backwards else (1.0, _TURN_GAIN)
+        if person.stamp - self._turned_at < patience * self._turn_wait:
             return None
         turned, energy = self._starter.search(objective, centre, pose[HEADING] + np.pi)
-        is_better = energy < _TURN_GAIN ** (-1 if walks_backwards else 1) * objective(pose[None])[0]
+        is_better = energy < gain * objective(pose[None])[0]
         self._turn_wait = _TURN_SECONDS[0] if is_better else min(2 * self._turn_wait, _TURN_SECONDS[1])
         self._turned_at = person.stamp
         return turned if is_better else None
@@ -83,7 +86,7 @@ def sighting(evidence: Evidence, joints: np.ndarray) -> tuple[bool, np.ndarray]:
     """Whether two views, or the only one that could, show a body there; and which of its joints they show."""
     inside, outside = verdicts(evidence, joints)
     showing, able = ((counted.mean(axis=1) > 0.4).sum() for counted in (inside, inside | outside))
-    return showing >= np.clip(able, 1, 2), inside.any(axis=0)
+    return bool(showing >= np.clip(able, 1, 2)), np.count_nonzero(inside, axis=0) > 0
 
 
 def _posterior(prediction: Gaussian, body: np.ndarray, trust: float) -> Gaussian:

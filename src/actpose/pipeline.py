@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from actpose.actions.stages import Actions2D, Actions3D
+from actpose.actions.stages import Actions2D, Actions3D, uses_appearance
 from actpose.cues.presets import make_cue
 from actpose.pose.estimator import PoseEstimator
 from actpose.records import Actions, FrameSet, Model, Observations, People, Site
@@ -22,7 +22,7 @@ class Step:
 
 class Pipeline:
     def __init__(self, model: Model, settings: Settings, site: Site | None = None) -> None:
-        self.cue = make_cue(settings, site or Site())
+        self.cue = make_cue(settings, site or Site(), uses_appearance(model, settings))
         self.actions_2d = Actions2D(model, settings)
         self.estimator = PoseEstimator(model, settings)
         self.actions_3d = Actions3D(model, settings)

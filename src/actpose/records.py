@@ -86,6 +86,14 @@ SILHOUETTES = "silhouettes"
 SOLID, UNSURE, EDGE = 1, 2, 4
 """Foreground; a shadow or an occluder, where somebody may or may not be; an edge."""
 
+APPEARANCE = "appearance"
+"""The name of a uint8 layer that shows one person."""
+APPEARANCE_SHAPE = (32, 24, 8)
+"""Its channels: L, a, b; the size of the gradient across, down and in time; speed across; velocity down.
+
+A mirror image has the same values, in reversed columns. Stored forests depend on how `cues/appearance.py` makes them.
+"""
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -204,3 +212,5 @@ class Model:
     """Stage 4's recogniser."""
     examples: Part = field(default_factory=dict)
     """The labelled motion that the model was trained on, so that classes can be added to it."""
+    appearance: Part = field(default_factory=dict)
+    """Stage 2's forests for the cameras of one site, if it was trained on their pictures."""

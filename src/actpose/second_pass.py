@@ -15,13 +15,17 @@ _SAME_PERSON = 0.5
 """Metres between pelvises. People are matched by place, since the passes may number them differently."""
 
 
+def smoothed_motions(frames: Iterable[People]) -> dict[int, Motion]:
+    rows = defaultdict(list)
+    for people in frames:
+        for skeleton in people.skeletons:
+            rows[skeleton.person].append((people.stamp, skeleton.positions))
+    return {person: smoothed(Motion(*map(np.array, zip(*own)))) for person, own in rows.items()}
+
+
 class FirstPass:
     def __init__(self, frames: Iterable[People], model: Model, settings: Settings) -> None:
-        rows = defaultdict(list)
-        for people in frames:
-            for skeleton in people.skeletons:
-                rows[skeleton.person].append((people.stamp, skeleton.positions))
-        self._motions = {person: smoothed(Motion(*map(np.array, zip(*own)))) for person, own in rows.items()}
+        self._motions = smoothed_motions(frames)
         self._reports: dict[int, list[tuple[float, Action]]] = defaultdict(list)
         if self._motions:
             recognize(self._motions, model, settings, smooth=True, on_report=self._keep)
@@ -34,7 +38,7 @@ class FirstPass:
             motion = self._motions[person]
             if motion.times[0] <= people.stamp <= motion.times[-1]:
                 pelvis = motion.positions[motion.times.searchsorted(people.stamp), 0]
-                action = self._reports[person][min(stamps.searchsorted(people.stamp), len(stamps) - 1)][1]
+                action = self._reports[person][stamps[:-1].searchsorted(people.stamp)][1]
                 near = (one for one in people.skeletons if np.linalg.norm(one.positions[0] - pelvis) < _SAME_PERSON)
                 actions += [replace(action, person=one.person) for one in near]
         return Actions(people.stamp, tuple(actions))

@@ -1,9 +1,12 @@
 """Compiling or loading every kernel and network ahead of time, so that the first live frame does not wait."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
-from actpose.actions.stages import Actions2D, Actions3D
+from actpose.actions.cuboids import SiteForests
+from actpose.actions.stages import Actions2D, Actions3D, uses_appearance
 from actpose.body.joints import BONES, JOINTS, KEYPOINTS
 from actpose.body.kinematics import joint_positions, link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS, USUAL
@@ -23,12 +26,14 @@ _CAMERA = Camera(
 
 def warm_up(model: Model, settings: Settings) -> None:
     """Stages 2 to 4: they track a made-up person, whom nobody hears of."""
+    if appearance := uses_appearance(model, settings):
+        model = _lent_to_rehearsal(model)
     actions_2d, estimator, actions_3d = (
         Actions2D(model, settings),
         PoseEstimator(model, settings),
         Actions3D(model, settings),
     )
-    cue = None if settings.cues.kind == "keypoints" else make_cue(settings, Site())
+    cue = None if settings.cues.kind == "keypoints" else make_cue(settings, Site(), appearance)
     people = People(0.0)
     for frame in range(12):
         observations = Observations(frame / 10, (View(_CAMERA, (_sighting(0 if frame > 1 else None),)),))
@@ -49,6 +54,13 @@ def warm_up_cue(settings: Settings) -> None:
     from actpose.cues.keypoints import KeypointCue
 
     KeypointCue(settings).rehearse(_CAMERA, {0: joints, 1: joints - (1, 0, 0)}, _sighting(None))
+
+
+def _lent_to_rehearsal(model: Model) -> Model:
+    """With an appearance forest for the made-up camera, which stage 2 would otherwise refuse."""
+    site = SiteForests.from_arrays(model.appearance)
+    forests, places = {_CAMERA.name: next(iter(site.forests.values()))}, {_CAMERA.name: _CAMERA.world_from_camera}
+    return replace(model, appearance=SiteForests(site.classes, forests, places).to_arrays())
 
 
 def _drawn(frame: int) -> FrameSet:

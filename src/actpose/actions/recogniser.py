@@ -14,7 +14,7 @@ from actpose.errors import InputError
 DELAY = 3
 """A feature stands for the tick this far back in its windows, so that it sees a little of what follows."""
 _NEGLIGIBLE = 2e-3
-_AGREEMENT = 6
+AGREEMENT = 6
 """This power keeps a vote to the ticks that most trees agree on, so that it does not spill into the action before."""
 _NARROWEST = 4
 
@@ -91,7 +91,7 @@ def _vote(
         for action, belief in enumerate(beliefs):
             if belief < _NEGLIGIBLE:
                 continue
-            votes = belief * trust * cover(shares, spans, leaves[feature], action) ** _AGREEMENT
+            votes = belief * trust * cover(shares, spans, leaves[feature], action) ** AGREEMENT
             chosen = -1 if _strangeness(responses[feature], limits[action]) > strangeness else action
             for tick in range(max(first, 0), min(first + len(votes), len(ballot))):
                 ballot[tick, chosen] += votes[tick - first]

@@ -1,14 +1,21 @@
 """Stages 2 and 4: the same voting and decoding, on each view's keypoints and on the 3D skeletons."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from actpose.actions.cuboids import CuboidVoter, SiteForests
 from actpose.actions.decoding import LiveDecoder
 from actpose.actions.poses import flat_pose, visible
 from actpose.actions.recogniser import Recogniser
 from actpose.actions.ticks import LONGEST_GAP, RATE, tick_at
 from actpose.actions.voting import LIVE_TRUST, Voter
-from actpose.records import Action, Actions, Model, Observations, People
+from actpose.errors import InputError
+from actpose.records import APPEARANCE, APPEARANCE_SHAPE, Action, Actions, Model, Observations, Part, People, View
 from actpose.settings import Settings
+
+_NewVoter = Callable[[str], Voter | CuboidVoter]
+"""From the name of a source."""
 
 
 def action_of(person: int, classes: tuple[str, ...], label: int, confidences: np.ndarray, start: float) -> Action:
@@ -20,20 +27,19 @@ def action_of(person: int, classes: tuple[str, ...], label: int, confidences: np
 class _Person:
     """The votes of every source that sees one person, and the label that they lead to."""
 
-    def __init__(self, person: int, stamp: float, recogniser: Recogniser, settings: Settings, flat: bool) -> None:
-        self._person, self._recogniser, self._flat = person, recogniser, flat
-        self._strangeness = settings.actions.strangeness
-        self._voters: dict[str, Voter] = {}
-        self._decoder = LiveDecoder(len(recogniser.classes), tick_at(stamp), settings.actions.steadiness)
+    def __init__(self, person: int, stamp: float, classes: tuple[str, ...], new_voter: _NewVoter, cost: float) -> None:
+        self._person, self._classes, self._new_voter = person, classes, new_voter
+        self._voters: dict[str, Voter | CuboidVoter] = {}
+        self._decoder = LiveDecoder(len(classes), tick_at(stamp), cost)
         self._action: Action | None = None
         self._arrival = self.stamp = stamp
 
-    def add(self, source: str, stamp: float, pose: np.ndarray) -> None:
+    def add(self, source: str, stamp: float, seen: np.ndarray) -> None:
         self.stamp = max(self.stamp, stamp)
         self._voters = {name: voter for name, voter in self._voters.items() if stamp - voter.stamp <= LONGEST_GAP}
         if source not in self._voters:
-            self._voters[source] = Voter(self._recogniser, self._strangeness, LIVE_TRUST, self._flat)
-        if self._voters[source].add(np.array([stamp]), pose[None]):
+            self._voters[source] = self._new_voter(source)
+        if self._voters[source].add(np.array([stamp]), seen[None]):
             self._action = None
 
     def action(self) -> Action:
@@ -42,13 +48,18 @@ class _Person:
             fused = np.maximum.reduce([voter.confidences(*ticks) for voter in self._voters.values()])  # The max rule.
             self._decoder.update(fused)
             start = min(max(self._decoder.start / RATE, self._arrival), self.stamp)
-            self._action = action_of(self._person, self._recogniser.classes, self._decoder.action, fused[-1], start)
+            self._action = action_of(self._person, self._classes, self._decoder.action, fused[-1], start)
         return self._action
 
 
+def _on_poses(arrays: Part, settings: Settings, flat: bool) -> tuple[tuple[str, ...], _NewVoter]:
+    recogniser = Recogniser.from_arrays(arrays)
+    return recogniser.classes, lambda _: Voter(recogniser, settings.actions.strangeness, LIVE_TRUST, flat)
+
+
 class _Stage:
-    def __init__(self, arrays: dict[str, np.ndarray], settings: Settings, flat: bool) -> None:
-        self._recogniser, self._settings, self._flat = Recogniser.from_arrays(arrays), settings, flat
+    def __init__(self, classes: tuple[str, ...], new_voter: _NewVoter, settings: Settings) -> None:
+        self._classes, self._new_voter, self._cost = classes, new_voter, settings.actions.steadiness
         self._people: dict[int, _Person] = {}
 
     def reset(self) -> None:
@@ -58,34 +69,55 @@ class _Stage:
     def _forget_the_absent(self, stamp: float) -> None:
         self._people = {key: person for key, person in self._people.items() if abs(stamp - person.stamp) <= LONGEST_GAP}
 
-    def _add(self, person: int, source: str, stamp: float, pose: np.ndarray) -> None:
-        if np.isnan(pose).all():
+    def _add(self, person: int, source: str, stamp: float, seen: np.ndarray) -> None:
+        """`seen` is a pose, or the values of an appearance layer."""
+        if np.isnan(seen).all():
             return
         if person not in self._people:
-            self._people[person] = _Person(person, stamp, self._recogniser, self._settings, self._flat)
-        self._people[person].add(source, stamp, pose)
+            self._people[person] = _Person(person, stamp, self._classes, self._new_voter, self._cost)
+        self._people[person].add(source, stamp, seen)
 
 
 class Actions2D(_Stage):
     """Stage 2. Somebody whom no view has looked at in this frame keeps their last action."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        super().__init__(model.actions_2d, settings, flat=True)
+        self._site = site = SiteForests.from_arrays(model.appearance) if uses_appearance(model, settings) else None
+        if site:
+            super().__init__(site.classes, lambda camera: CuboidVoter(site.forests[camera], LIVE_TRUST), settings)
+        else:
+            super().__init__(*_on_poses(model.actions_2d, settings, flat=True), settings)
 
     def step(self, observations: Observations) -> Actions:
         self._forget_the_absent(observations.stamp)
         for view in observations.views:
-            for sighting in view.sightings:
-                if sighting.person is not None:
-                    self._add(sighting.person, view.camera.name, observations.stamp, flat_pose(sighting, view.camera))
+            for person, seen in _layers(view, self._site) if self._site else _flat_poses(view):
+                self._add(person, view.camera.name, observations.stamp, seen)
         return Actions(observations.stamp, tuple(person.action() for person in self._people.values()))
+
+
+def uses_appearance(model: Model, settings: Settings) -> bool:
+    """Whether stage 2 votes on appearance layers, so that stage 1 must make them."""
+    return bool(model.appearance) and settings.cues.kind == "silhouettes"
+
+
+def _flat_poses(view: View) -> list[tuple[int, np.ndarray]]:
+    return [(one.person, flat_pose(one, view.camera)) for one in view.sightings if one.person is not None]
+
+
+def _layers(view: View, site: SiteForests) -> list[tuple[int, np.ndarray]]:
+    site.check(view.camera)
+    found = [(one.person, one.values) for one in view.layers if one.name == APPEARANCE and one.person is not None]
+    if any((values.shape, values.dtype) != (APPEARANCE_SHAPE, np.uint8) for _, values in found):
+        raise InputError(f"camera {view.camera.name} has an appearance layer that is not uint8 {APPEARANCE_SHAPE}")
+    return found
 
 
 class Actions3D(_Stage):
     """Stage 4. Somebody who is wholly hidden keeps their last action for a second."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        super().__init__(model.actions_3d, settings, flat=False)
+        super().__init__(*_on_poses(model.actions_3d, settings, flat=False), settings)
 
     def step(self, people: People) -> Actions:
         poses = {skeleton.person: visible(skeleton.positions, skeleton.seen) for skeleton in people.skeletons}

@@ -22,6 +22,11 @@ def tick_at(time: float) -> int:
     return math.floor((time + _ROUNDING) * RATE)
 
 
+def next_samples(times: np.ndarray, ticks: np.ndarray) -> np.ndarray:
+    """For each tick, the index of the first of `times` that is not before it, or else of the last."""
+    return np.minimum(times.searchsorted(ticks / RATE - _ROUNDING), len(times) - 1)
+
+
 def check_frame_rate(motions: Collection[Motion]) -> None:
     """Times in milliseconds or frame numbers would pass for very slow motion."""
     steps = np.concatenate([np.empty(0), *(np.diff(motion.times) for motion in motions)])

@@ -28,40 +28,14 @@ SMOOTH_TRUST = _trust(20, 2)
 """With hindsight, features from late in an action, which have seen most of it, speak for its beginning too."""
 
 
-class Voter:
-    """Its ballot has a row for each of the open ticks, those that the last poses reached, and those ahead."""
+class Ballot:
+    """One source's votes, with a row for each of the open ticks, those that its last input reached, and those ahead."""
 
-    def __init__(self, recogniser: Recogniser, strangeness: float, trust: np.ndarray, flat: bool = False) -> None:
-        self._recogniser, self._strangeness, self._trust, self._flat = recogniser, strangeness, trust, flat
-        self._mask = np.array([[0.0 if joint in recogniser.joints else np.nan] for joint in JOINTS])
-        self._history = int(recogniser.windows[:, 2].max())
-        self._times = np.empty(0)
-        self._latest = self._poses = np.empty((0, len(JOINTS), 3))
-        self._values = np.empty((1 + recogniser.two_sided, 0, len(recogniser.relations)), np.float32)
-        self._ballot = np.zeros((OPEN_TICKS + _AHEAD, len(recogniser.classes)))
+    def __init__(self, classes: int) -> None:
+        self.stamp = -np.inf
+        """The time of the latest input."""
+        self._ballot = np.zeros((OPEN_TICKS + _AHEAD, classes))
         self._tick = 0
-
-    @property
-    def stamp(self) -> float:
-        """The time of the latest pose."""
-        return float(self._times[-1])
-
-    def add(self, times: np.ndarray, poses: np.ndarray) -> bool:
-        """Take further poses (n, 15, 3), with NaN for hidden joints. True if they reached a new tick, and so voted."""
-        if not len(self._times):
-            self._tick = tick_at(times[0]) - 1
-        times, poses = np.concatenate([self._times, times]), np.concatenate([self._latest, poses])
-        self._times, self._latest = times[-1:], poses[-1:]
-        ticks = np.arange(self._tick + 1, tick_at(times[-1]) + 1)
-        if not len(ticks):
-            return False
-        self._tick += len(ticks)
-        new_rows = np.zeros((len(ticks), self._ballot.shape[1]))
-        self._ballot = np.concatenate([self._ballot[-OPEN_TICKS - _AHEAD :], new_rows])
-        for first in range(0, len(ticks), _BATCH):
-            responses = self._responses(resample(times, poses, ticks[first : first + _BATCH] / RATE) + self._mask)
-            self._recogniser.vote(responses, self._strangeness, self._trust, self._ballot, OPEN_TICKS + first - DELAY)
-        return True
 
     def confidences(self, first: int, last: int) -> np.ndarray:
         """(ticks, classes) from the `first` tick to the `last`. A row sums to 1, or less where votes are few."""
@@ -70,6 +44,39 @@ class Voter:
         kept = self._ballot[max(first + offset, 0) : max(last + offset + 1, 0)]
         votes[max(-first - offset, 0) :][: len(kept)] = kept
         return votes / (votes.sum(axis=1, keepdims=True) + _FEW_VOTES)
+
+    def _advance(self, times: np.ndarray) -> np.ndarray:
+        """The new ticks that these times reach. The first of them gets row OPEN_TICKS."""
+        if self.stamp == -np.inf:
+            self._tick = tick_at(times[0]) - 1
+        self.stamp = float(times[-1])
+        ticks = np.arange(self._tick + 1, tick_at(self.stamp) + 1)
+        if len(ticks):
+            self._tick += len(ticks)
+            new_rows = np.zeros((len(ticks), self._ballot.shape[1]))
+            self._ballot = np.concatenate([self._ballot[-OPEN_TICKS - _AHEAD :], new_rows])
+        return ticks
+
+
+class Voter(Ballot):
+    def __init__(self, recogniser: Recogniser, strangeness: float, trust: np.ndarray, flat: bool = False) -> None:
+        super().__init__(len(recogniser.classes))
+        self._recogniser, self._strangeness, self._trust, self._flat = recogniser, strangeness, trust, flat
+        self._mask = np.array([[0.0 if joint in recogniser.joints else np.nan] for joint in JOINTS])
+        self._history = int(recogniser.windows[:, 2].max())
+        self._times = np.empty(0)
+        self._latest = self._poses = np.empty((0, len(JOINTS), 3))
+        self._values = np.empty((1 + recogniser.two_sided, 0, len(recogniser.relations)), np.float32)
+
+    def add(self, times: np.ndarray, poses: np.ndarray) -> bool:
+        """Take further poses (n, 15, 3), with NaN for hidden joints. True if they reached a new tick, and so voted."""
+        ticks = self._advance(times)
+        times, poses = np.concatenate([self._times, times]), np.concatenate([self._latest, poses])
+        self._times, self._latest = times[-1:], poses[-1:]
+        for first in range(0, len(ticks), _BATCH):
+            responses = self._responses(resample(times, poses, ticks[first : first + _BATCH] / RATE) + self._mask)
+            self._recogniser.vote(responses, self._strangeness, self._trust, self._ballot, OPEN_TICKS + first - DELAY)
+        return len(ticks) > 0
 
     def _responses(self, poses: np.ndarray) -> np.ndarray:
         self._poses = np.concatenate([self._poses[-MEMORY:], poses])

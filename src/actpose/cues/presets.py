@@ -14,12 +14,12 @@ class Cue(Protocol):
         """Forget what belongs to one pass of a recording."""
 
 
-def make_cue(settings: Settings, site: Site) -> Cue:
+def make_cue(settings: Settings, site: Site, appearance: bool = False) -> Cue:
     """Each is imported only when chosen, so that the papers' presets never load the network."""
     if settings.cues.kind == "silhouettes":
         from actpose.cues.silhouettes import SilhouetteCue
 
-        return SilhouetteCue(settings, site)
+        return SilhouetteCue(settings, site, appearance)
     if settings.cues.kind == "components":
         from actpose.cues.components.cue import ComponentCue
 

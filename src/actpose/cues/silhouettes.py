@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from actpose.cues.appearance import Appearance
 from actpose.cues.foreground import Cutout, Foreground, sobel_edges
 from actpose.cues.foreground_model import FOREGROUND, SHADOW
 from actpose.records import EDGE, SILHOUETTES, SOLID, UNSURE, Frame, FrameSet, Layer, Observations, People, Site, View
@@ -10,19 +11,23 @@ from actpose.settings import Settings
 
 
 class SilhouetteCue:
-    def __init__(self, settings: Settings, site: Site) -> None:
+    def __init__(self, settings: Settings, site: Site, appearance: bool = False) -> None:
+        self._appearance = Appearance() if appearance else None
         self._foreground = Foreground(site)
         self._occluders = {name: site.occluders(name) for name in site.masks}
 
     def reset(self) -> None:
         self._foreground.reset()
+        if self._appearance:
+            self._appearance.reset()
 
     def observe(self, frames: FrameSet, people: People) -> Observations:
         return Observations(frames.stamp, tuple(self._view(frame, people) for frame in frames.frames))
 
     def _view(self, frame: Frame, people: People) -> View:
         cutout = self._foreground.cut_out(frame, people)
-        return View(frame.camera, layers=(_silhouettes(cutout, self._occluders.get(frame.camera.name)),))
+        looks = self._appearance.layers(frame, cutout, people) if self._appearance else []
+        return View(frame.camera, layers=(_silhouettes(cutout, self._occluders.get(frame.camera.name)), *looks))
 
 
 def _silhouettes(cutout: Cutout, occluders: np.ndarray | None) -> Layer:

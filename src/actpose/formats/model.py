@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from actpose.actions.cuboids import SiteForests
 from actpose.actions.recogniser import Recogniser
 from actpose.errors import InputError
 from actpose.records import Model, Part
@@ -36,6 +37,8 @@ def load_model(path: Path | None = None) -> Model:
     try:
         for arrays in filter(None, (model.actions_2d, model.actions_3d)):
             Recogniser.from_arrays(arrays)
+        if model.appearance:
+            SiteForests.from_arrays(model.appearance)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return model

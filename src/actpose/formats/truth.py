@@ -25,6 +25,12 @@ def read_truth(path: Path, settings: Settings) -> Take:
     raise InputError(f"{path} is not a take: give a folder with {JOINTS_FILE} and {ACTIONS_FILE}, or one with truth/")
 
 
+def is_footage(path: Path) -> bool:
+    """Whether it may have pictures, as a take or motion capture has not."""
+    tables = (path / JOINTS_FILE).exists() or (path / ACTIONS_FILE).exists()
+    return not tables and path.suffix.lower() not in READERS
+
+
 def read_labelled(path: Path, settings: Settings) -> Take:
     """A take that can be trained on."""
     take = read_truth(path, settings)

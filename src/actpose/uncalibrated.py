@@ -21,7 +21,9 @@ def with_floor(recording: Recording, settings: Settings) -> Recording:
     """The same recording, with its one camera placed in a world that has z up."""
     find_pose = _pose_by_keypoints if settings.cues.kind == "keypoints" else _pose_by_foreground
     camera = replace(recording.cameras[0], world_from_camera=find_pose(recording, settings))
-    return replace(recording, cameras=(camera,), frames=lambda: (replace(one, camera=camera) for one in recording.frames()))
+    return replace(
+        recording, cameras=(camera,), frames=lambda: (replace(one, camera=camera) for one in recording.frames())
+    )
 
 
 def describe_guess(camera: Camera) -> str:

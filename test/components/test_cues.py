@@ -125,3 +125,22 @@ def test_the_door_is_measured_and_is_nobody(colour, at_rest):
 def test_a_door_needs_both_masks():
     with pytest.raises(InputError, match="two masks"):
         Scene(Site(masks={"cam": {"door_closed": leaf(400)}})).cut_out(room_with(400, (140, 80, 40)), People(0.0))
+
+
+def test_a_mask_that_the_nodes_could_not_check_is_refused_at_the_first_picture():
+    scene = Scene(Site(masks={"cam": {"desk_occluder": np.ones((240, 320), bool)}}))
+    with pytest.raises(InputError, match="desk_occluder is 320x240"):
+        scene.cut_out(room_with(400, (140, 80, 40)), People(0.0))
+
+
+def test_a_grey_shirt_before_a_white_wall_belongs_to_one_new_person():
+    room = np.full((480, 640, 3), 230, np.uint8)
+    room[230:] = 150, 90, 40
+    rgb = cv2.circle(room.copy(), (320, 152), 15, (190, 130, 100), cv2.FILLED)
+    rgb[166:260, 295:345], rgb[260:355, 300:340] = 170, (20, 30, 70)
+    cue = ComponentCue(Site(lambda: iter([Frame(CAMERA, 0.0, LazyPicture(lambda: room))])))
+    (view,) = cue.observe(FrameSet(0.0, (Frame(CAMERA, 0.0, LazyPicture(lambda: rgb)),)), People(0.0)).views
+    figure = figures_in(view)[None]
+    crown, feet = CAMERA.project(np.array([figure.centre * (1, 1, 2), figure.centre * (1, 1, 0)]))[:, 1]
+    assert (crown, feet) == pytest.approx((137, 355), abs=4)
+    assert (figure.scene[25:75, 28:36] == FOREGROUND).mean() > 0.95

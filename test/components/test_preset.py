@@ -78,6 +78,11 @@ def moving(folder):
     (folder / "camera_poses.txt").write_text("0 0 0 1.5 -0.5 0.5 -0.5 0.5\n20 9 0 1.5 -0.5 0.5 -0.5 0.5\n")
 
 
+def hand_held(folder):
+    room = pictures(SAMPLE / "background/cam1.mp4")[0]
+    write_video(folder / "cam1.mp4", [np.roll(room, 2 * frame, axis=1) for frame in range(25)])
+
+
 def small_mask(folder):
     (folder / "scene").mkdir()
     cv2.imwrite(str(folder / "scene/chair_occluder.png"), np.full((240, 320), 255, np.uint8))
@@ -88,7 +93,8 @@ def second_camera(folder):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "cause"), [(grey, "grey"), (moving, "moves"), (small_mask, "320x240"), (second_camera, "--cameras")]
+    ("spoil", "cause"),
+    [(grey, "grey"), (moving, "moves"), (hand_held, "moves"), (small_mask, "320x240"), (second_camera, "--cameras")],
 )
 def test_what_it_cannot_use_is_refused_with_the_cause(tmp_path, spoil, cause):
     for name in ("cam1.mp4", "calibration.toml"):

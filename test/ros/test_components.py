@@ -1,29 +1,38 @@
 """The preset `components` through the nodes, with a door."""
 
 import shutil
+from itertools import islice
 
+import av
 import cv2
 import numpy as np
 from actpose_ros.msg import Door
 from diagnostic_msgs.msg import DiagnosticStatus
+from made_files import write_video
 from ros.drivers import SAMPLE, TRUTH
 
 from actpose.formats.images import stamp_of
 from actpose.formats.messages import FIRST_STAMP
 from actpose.ros.wire import read_people
 
+DOOR_COLOUR = np.array([40, 70, 170], np.uint8)
+
 
 def test_the_nodes_follow_a_person_and_measure_the_door(bench, tmp_path):
-    """A picture on the wall stands in for a door that stays closed."""
-    shutil.copytree(SAMPLE / "background", tmp_path / "background")
+    closed, opened = (
+        np.pad(np.full((170, width), 255, np.uint8), ((30, 280), (500, 140 - width))) for width in (70, 20)
+    )
+    for name in ("cam1.mp4", "background/cam1.mp4"):
+        pictures = [frame.to_ndarray(format="rgb24") for frame in islice(av.open(SAMPLE / name).decode(video=0), 60)]
+        write_video(tmp_path / name, [np.where(closed[..., None], DOOR_COLOUR, rgb) for rgb in pictures], rate=30)
+    shutil.copy(SAMPLE / "calibration.toml", tmp_path)
     (tmp_path / "scene").mkdir()
-    for name, right in (("closed", 485), ("open", 445)):
-        mask = cv2.rectangle(np.zeros((480, 640), np.uint8), (435, 72), (right, 108), 255, cv2.FILLED)
-        cv2.imwrite(str(tmp_path / f"scene/door_{name}.png"), mask)
+    cv2.imwrite(str(tmp_path / "scene/door_closed.png"), closed)
+    cv2.imwrite(str(tmp_path / "scene/door_open.png"), opened)
     live = bench.start("actpose", "live", "--cameras=cam1", "--preset=components", f"--set=ros.site={tmp_path}")
     doors = bench.listen(Door, "door")
     bench.says("camera_sync: work", "idle", DiagnosticStatus.OK)
-    bench.start("actpose", "play", SAMPLE, "--cameras=cam1", "--clock", "--loop", "--rate=0.3", "--set=recording.end=2")
+    bench.start("actpose", "play", tmp_path, "--clock", "--loop", "--rate=0.3")
 
     def is_right(message):
         truth = TRUTH.positions[round(30 * (stamp_of(message) - FIRST_STAMP))]
@@ -32,5 +41,5 @@ def test_the_nodes_follow_a_person_and_measure_the_door(bench, tmp_path):
 
     bench.next(bench.skeletons, is_right, count=10)
     door = bench.next(doors)
-    assert door.camera == "cam1" and abs(door.width_px - 51) < 10
+    assert door.camera == "cam1" and abs(door.width_px - 70) < 3
     assert not live.late_kernels()

@@ -46,7 +46,7 @@ class Background:
         self._stamp, self._turn = np.inf, 0
 
     def picture(self) -> np.ndarray:
-        return self._colours * self._gain
+        return cv2.transform(self._colours, np.diag(self._gain))
 
     def replace(self, rgb: np.ndarray, box: tuple[slice, slice], which: np.ndarray) -> None:
         self._colours[box][which] = rgb[box][which] / self._gain
@@ -74,10 +74,13 @@ class Background:
     def _drop_specks_and_ghosts(self, rgb: np.ndarray, states: np.ndarray, box: tuple[slice, slice]) -> None:
         """A ghost is the hole that something left. Its outline is an edge in the model, but not in the picture."""
         blobs, corner = (states[box] == FOREGROUND).view(np.uint8), (box[1].start, box[0].start)
+        # Where grey clothes pass from before a floor to before a wall, a blob ends at an edge of the room too.
+        shaded = cv2.dilate((states == SHADOW).view(np.uint8), np.ones((7, 7)))
         for contour in cv2.findContours(blobs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner)[0]:
+            rim = contour[shaded[contour[:, 0, 1], contour[:, 0, 0]] == 0]
             if cv2.contourArea(contour) < _SPECK * states.size:
                 cv2.drawContours(states, [contour], 0, BACKGROUND, cv2.FILLED)
-            elif _contrast(rgb, contour) < _GHOST_CONTRAST * self._gain.mean() * _contrast(self._colours, contour):
+            elif _contrast(rgb, rim) < _GHOST_CONTRAST * self._gain.mean() * _contrast(self._colours, rim):
                 inside = cv2.drawContours(np.zeros_like(states), [contour], 0, 1, cv2.FILLED)
                 ghost = cv2.dilate(inside, None, iterations=2) > 0
                 self._colours[ghost], states[ghost] = rgb[ghost] / self._gain, BACKGROUND

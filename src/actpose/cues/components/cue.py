@@ -13,7 +13,6 @@ from actpose.cues.components.scene import Scene
 from actpose.cues.components.strangers import blobs, stranger_points
 from actpose.cues.components.torso import TorsoTracker, torso_below
 from actpose.cues.foreground import Cutout
-from actpose.errors import InputError
 from actpose.figures import Figure
 from actpose.records import FrameSet, Observations, People, Site, View
 
@@ -28,7 +27,6 @@ class ComponentCue:
     def __init__(self, site: Site) -> None:
         self._scene = Scene(site)
         self._trackers: dict[int, TorsoTracker] = {}
-        self._camera = ""
         self._turn = 0
 
     def reset(self) -> None:
@@ -38,11 +36,9 @@ class ComponentCue:
     def observe(self, frames: FrameSet, people: People) -> Observations:
         views = []
         for frame in frames.frames:
-            self._check_is_alone(frame.camera.name)
             cutout, room, door_width = self._scene.cut_out(frame, people)
-            figures = self._figures(
-                frame.camera, cutout, room, _expected(people, frame.camera, frame.stamp), frame.stamp
-            )
+            bodies = _expected(people, frame.camera, frame.stamp)
+            figures = self._figures(frame.camera, cutout, room, bodies, frame.stamp)
             layers = tuple(layer for figure in figures for layer in figure.layers())
             views.append(View(frame.camera, layers=layers, door_width=door_width))
         return Observations(frames.stamp, tuple(views))
@@ -80,21 +76,9 @@ class ComponentCue:
         share = share_of(patch, points.mean(axis=0), [joints[_PELVIS] for joints in bodies])
         return [_figure(None, patch, heads, torso, share, tracker)]
 
-    def _check_is_alone(self, camera: str) -> None:
-        self._camera = self._camera or camera
-        if camera != self._camera:
-            raise InputError(
-                f"this preset is for one camera, and got {self._camera} and {camera}: choose with --cameras"
-            )
-
 
 def _figure(
-    person: int | None,
-    patch: Patch,
-    heads: list[Head],
-    torso: np.ndarray,
-    share: np.ndarray,
-    tracker: TorsoTracker,
+    person: int | None, patch: Patch, heads: list[Head], torso: np.ndarray, share: np.ndarray, tracker: TorsoTracker
 ) -> Figure:
     return Figure(
         person,

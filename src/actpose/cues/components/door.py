@@ -25,7 +25,7 @@ class Door:
         """From its masks and a picture of the empty room, in which it stands as in either of them."""
         self._place_edges(closed, opened)
         self._shown = max((closed, opened), key=lambda mask: _contrast_around(mask, room))
-        colours = room[cv2.erode(self._shown.view(np.uint8), _FRINGE) > 0]
+        colours = room[self._shown]
         self._colour = np.median(colours, axis=0)
         shading = _SHADING**2 * np.outer(self._colour, self._colour)
         usual = colours[np.argsort(np.abs(colours - self._colour).sum(axis=1))[: 9 * len(colours) // 10]]

@@ -13,6 +13,8 @@ from actpose.figures import COLUMNS, FOREGROUND, HIDDEN, ROWS, SHADOW
 
 _MARGIN = 0.35
 _HALO_REACH, _HALO_SHARE = np.ones((5, 5)), 0.25
+_TRUNK = np.array([-0.35, 0.35, 0.05])
+"""Metres from the pelvis to its left, right and lower side."""
 _CORNERS = np.array([[0, 0], [COLUMNS - 1, 0], [0, ROWS - 1]])
 
 
@@ -37,20 +39,23 @@ class Patch:
     @classmethod
     def around(cls, window: Window, centre: np.ndarray, cutout: Cutout, empty: np.ndarray) -> "Patch":
         """`cutout.states` are the layers of the scene, and `centre` is where the person is in the world."""
-        rgb, room, scene = (
-            window.sample(each, cutout.image_from_layer()) for each in (cutout.rgb, empty, cutout.states)
-        )
+        where = cutout.image_from_layer()
+        rgb, room, scene = (window.sample(each, where) for each in (cutout.rgb, empty, cutout.states))
         room = cv2.convertScaleAbs(room)
-        scene[window.in_picture() == 0] = HIDDEN
-        scene[_halo(scene == FOREGROUND, cv2.absdiff(rgb, room))] = SHADOW
-        foreground = (scene == FOREGROUND).astype(np.float32)
-        skin, hair = (likeness * foreground for likeness in skin_and_hair(rgb))
         _, down, ahead = window.projection[:, :3]
         rows_a_metre = np.linalg.norm(np.cross(down, ahead)) / np.linalg.norm(centre - window.camera.centre)
         scale = rows_a_metre * np.array([window.squeeze, 1])
-        return cls(
-            window, cutout, centre, scale, rgb, scene, colour_bins(rgb), colour_bins(room), foreground, skin, hair
-        )
+
+        scene[window.in_picture() == 0] = HIDDEN
+        # Shadows lie on the floor. What looks like one above the hips is more likely a grey shirt.
+        left, right, bottom = (_place_of(window, centre)[[0, 0, 1]] + _TRUNK * scale[[0, 0, 1]]).clip(0).astype(int)
+        trunk = scene[:bottom, left:right]
+        trunk[trunk == SHADOW] = FOREGROUND
+        scene[_halo(scene == FOREGROUND, cv2.absdiff(rgb, room))] = SHADOW
+        foreground = (scene == FOREGROUND).astype(np.float32)
+        skin, hair = (likeness * foreground for likeness in skin_and_hair(rgb))
+        colours = colour_bins(rgb), colour_bins(room)
+        return cls(window, cutout, centre, scale, rgb, scene, *colours, foreground, skin, hair)
 
     @property
     def projection(self) -> np.ndarray:
@@ -62,8 +67,7 @@ class Patch:
         return cv2.getAffineTransform(_CORNERS.astype(np.float32), pixels)
 
     def place_of(self, point: np.ndarray) -> np.ndarray:
-        column, row, depth = self.projection @ (*point, 1)
-        return np.array([column, row]) / depth
+        return _place_of(self.window, point)
 
     def pixel_of(self, place: np.ndarray) -> np.ndarray:
         """In the camera's picture."""
@@ -85,6 +89,11 @@ class Patch:
 
 def window_on(camera: Camera, points: np.ndarray) -> Window:
     return Window(camera, points, _MARGIN, (COLUMNS, ROWS))
+
+
+def _place_of(window: Window, point: np.ndarray) -> np.ndarray:
+    x, row, depth = window.projection @ (*point, 1)
+    return np.array([x * window.squeeze, row]) / depth
 
 
 def _halo(foreground: np.ndarray, change: np.ndarray) -> np.ndarray:

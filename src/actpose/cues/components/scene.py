@@ -4,12 +4,10 @@ import cv2
 import numpy as np
 
 from actpose.cues.components.door import Door, door_masks
+from actpose.cues.components.suitability import Suitability
 from actpose.cues.foreground import Cutout, Foreground, body_box
-from actpose.errors import InputError
 from actpose.figures import DOOR, HIDDEN, ROOM
 from actpose.records import Frame, People, Site
-
-_LEAST_TINT, _LEAST_CONTRAST = 4, 20
 
 
 class Scene:
@@ -17,7 +15,7 @@ class Scene:
         self._site, self._foreground = site, Foreground(site)
         self._door: Door | None = None
         self._door_boxes: list[np.ndarray] = []
-        self._has_colour = False
+        self._suitability = Suitability(site)
 
     def reset(self) -> None:
         self._foreground.reset()
@@ -27,7 +25,7 @@ class Scene:
         name = frame.camera.name
         cutout = self._foreground.cut_out(frame, people, self._door_boxes)
         room = self._foreground.background(name)
-        self._has_colour = self._has_colour or _has_colour(cutout.rgb, name)
+        self._suitability.check(frame.camera, cutout.rgb, room)
         if not self._door and (masks := door_masks(name, self._site.masks.get(name, {}))):
             closed, opened = (_reduced(mask, cutout) for mask in masks)
             self._door = Door(closed, opened, room)
@@ -47,16 +45,6 @@ class Scene:
         self._foreground.take_as_room(frame.camera.name, cutout.rgb, door.box, revealed)
         # Before the closed door, what is not of its colour is somebody. In the opening it may be anything.
         states[revealed], states[door.unknown & ~door.span], states[leaf] = ROOM, HIDDEN, DOOR
-
-
-def _has_colour(rgb: np.ndarray, camera: str) -> bool:
-    """False for a blank picture, as at the start of a fade."""
-    some = rgb[::4, ::4]
-    if np.ptp(some, axis=2).max() > _LEAST_TINT:
-        return True
-    if np.ptp(some) > _LEAST_CONTRAST:
-        raise InputError(f"camera {camera} is grey, and this preset needs colour to find skin: use the default preset")
-    return False
 
 
 def _reduced(mask: np.ndarray, cutout: Cutout) -> np.ndarray:

@@ -7,30 +7,44 @@ import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.cues.foreground import Cutout
-from actpose.figures import FOREGROUND
+from actpose.figures import FOREGROUND, ROOM, SHADOW
 
 _STEP = 2
 _GAP = np.ones((7, 3))
 """Pieces of one person that lie above each other are joined across so much."""
+_SPECK, _MOST_PIECES = 1e-3, 4
 _HEIGHTS = 0.9, 2.3
 _LEAST_AREA = 0.2
 """Square metres."""
 
 
 def blobs(cutout: Cutout, taken: Sequence[np.ndarray] = ()) -> list[np.ndarray]:
-    """The pixels (n, 2) of each large piece of foreground outside the `taken` outlines, the largest first."""
-    step = _STEP * cutout.shrink
-    free = (cutout.states[::_STEP, ::_STEP] == FOREGROUND).view(np.uint8)
+    """The pixels (n, 2) of each large piece of foreground outside the `taken` outlines, the largest first.
+
+    A grey shirt before a white wall passes for a shadow. So a shadow with foreground above and below it is part of a
+    piece, and of pieces that shadows join, only the largest counts.
+    """
+    step, states = _STEP * cutout.shrink, cutout.states[::_STEP, ::_STEP].copy()
     for outline in taken:
-        cv2.fillConvexPoly(free, np.round(outline / step).astype(np.int32), 0)
-    if cv2.countNonZero(free) < 1e-3 * free.size:
+        cv2.fillConvexPoly(states, np.round(outline / step).astype(np.int32), ROOM)
+    solid, shadow = states == FOREGROUND, states == SHADOW
+    if solid.mean() < _SPECK:
         return []
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(free, cv2.MORPH_CLOSE, _GAP))
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    large = [label + 1 for label in np.argsort(-areas)[:3] if areas[label] > 1e-3 * free.size]
-    pieces = [np.argwhere(labels == label)[:, ::-1] * float(step) for label in large]
-    # What stands on somebody's outline is more likely a part of them than a person far behind.
-    return [one for one in pieces if all(cv2.pointPolygonTest(own, ends_of(one)[1], True) < -3 * step for own in taken)]
+    between = np.logical_or.accumulate(solid) & np.logical_or.accumulate(solid[::-1])[::-1]
+    free = cv2.morphologyEx((solid | shadow & between).view(np.uint8), cv2.MORPH_CLOSE, _GAP)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(free)
+    groups, areas = cv2.connectedComponents(free | shadow)[1], stats[:, cv2.CC_STAT_AREA]
+    pieces: dict[int, np.ndarray] = {}
+    for label in 1 + np.argsort(-areas[1:])[:_MOST_PIECES]:
+        if areas[label] > _SPECK * free.size:
+            cells = np.argwhere(labels == label)
+            pieces.setdefault(groups[tuple(cells[0])], cells[:, ::-1] * float(step))
+    return [piece for piece in pieces.values() if not _stands_on(piece, taken, 3 * step)]
+
+
+def _stands_on(blob: np.ndarray, outlines: Sequence[np.ndarray], reach: float) -> bool:
+    """If so, it is more likely a part of that person than somebody far behind them."""
+    return any(cv2.pointPolygonTest(outline, ends_of(blob)[1].tolist(), True) > -reach for outline in outlines)
 
 
 def ends_of(blob: np.ndarray) -> np.ndarray:

@@ -16,8 +16,8 @@ _LAYER_GAINS = {ROOM: -1.0, SHADOW: -0.3, FOREGROUND: 1.0, DOOR: -0.4, HIDDEN: -
 _COLOUR_WEIGHT = 0.6
 _COLOUR_ODDS = -2.0, 1.5
 _SKIN_WEIGHT = 2.0
-_SKIN_ELSEWHERE = 0.5
-_NOT_SKIN = 0.3
+_SKIN_ELSEWHERE, _NOT_SKIN = 0.5, 0.3
+"""What skin costs under hair or clothes, and what other foreground costs under skin."""
 _COHERENCE_WEIGHT = 0.2
 _BEHIND_GAIN = 0.0
 """On foreground that somebody farther off explains already."""
@@ -136,10 +136,6 @@ def _strips(regions: np.ndarray) -> np.ndarray:
     bits[0] = 0
     labels, rows = np.nonzero(bits)
     strips = np.empty((len(rows), 3), np.uint64)
-    for strip in range(len(rows)):
-        strips[strip, 0], strips[strip, 1], strips[strip, 2] = (
-            labels[strip],
-            rows[strip],
-            bits[labels[strip], rows[strip]],
-        )
+    for strip, (label, row) in enumerate(zip(labels, rows)):
+        strips[strip, 0], strips[strip, 1], strips[strip, 2] = label, row, bits[label, row]
     return strips

@@ -15,8 +15,8 @@ _ANGLES = POSE_COUNT - PLACE_COUNT
 _STEP_SECONDS = 0.1
 _PLACE_RATES = np.array([1.2, 1.2, 0.6, 3.0])
 _LOOKS_RATES = np.array([0.1, 0.1, 1.5, 0.7])
-_RATE_MARGIN = 2.0
-_LEAST_RATE = 0.3
+_RATE_MARGIN, _LEAST_RATE = 2.0, 0.3
+"""The manifolds' flow is a mean over many motions, and any one of them is quicker."""
 _FRAME_SECONDS = 1 / 30
 _FREEDOM = 4.0
 """Changes follow Student's t with so many degrees of freedom. Under a Gaussian, a lost limb could never jump back."""
@@ -88,8 +88,8 @@ class Prior:
 
     def precision_at(self, state: np.ndarray) -> np.ndarray:
         """Of the action that fits best."""
-        apart = state[POSTURE] - self.means
-        energies = (apart[:, None] @ self.precisions @ apart[..., None]).ravel() / 2 + self.postures.costs
+        away = state[POSTURE] - self.means
+        energies = (away[:, None] @ self.precisions @ away[..., None]).ravel() / 2 + self.postures.costs
         return self.precisions[energies.argmin()]
 
 

@@ -83,7 +83,7 @@ def test_the_swarm_finds_a_stride_from_half_a_step_before(walk):
         return np.array([np.linalg.norm(link_frames(body)[0] - target, axis=1).mean() for body in bodies])
 
     swarm = Swarm(from_arrays(load_model().manifolds)[1], Settings().pose, seed=0)
-    swarm.settle_on_manifolds(energies, start, 1 / 30, thorough=True)
+    swarm.settle_on_manifolds(energies, start, 1 / 30)
     found = swarm.search_in_full(energies, start)
     assert energies(found[None, :POSE_COUNT])[0] < 0.6 * energies(start[None, :POSE_COUNT])[0]
 

@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from statistics import fmean
 
 import numpy as np
 
@@ -12,27 +13,48 @@ from actpose.records import Observations
 
 _SILENCE = 1.0
 _SECONDS = 1.5
-_USUAL_ERROR = 0.008
-_NOTABLE_ERROR = 0.035
 _TOLERATED = 1.8
 """Times the error that is left among the other cameras."""
 
 
 @dataclass
-class ViewHealth:
-    error_m: float = 0.0
-    """How far from where the other cameras put people this one sees them: a running root mean square."""
-    error_px: float = 0.0
-    others_m: float = 0.0
-    """The same among the other cameras, with this one left out."""
+class Discord:
+    """How far one camera is from what the others see: running root mean squares, in metres at the person."""
+
+    usual: float
+    notable: float
+    own: float = 0.0
+    others: float = 0.0
+    """Among the other cameras, with this one left out."""
     weight: float = 1.0
+
+    def add(self, own_square: float, others_square: float, share: float) -> None:
+        self.own = math.sqrt((1 - share) * self.own**2 + share * own_square)
+        self.others = math.sqrt((1 - share) * self.others**2 + share * others_square)
+
+    @property
+    def is_notable(self) -> bool:
+        return self.weight < 0.5 and self.own > self.notable
+
+
+@dataclass
+class ViewHealth:
+    place: Discord = field(default_factory=lambda: Discord(usual=0.008, notable=0.035))
+    """On where people are. A camera that was knocked errs in this alone, and still tells how they are posed."""
+    limbs: Discord = field(default_factory=lambda: Discord(usual=0.012, notable=0.05))
+    """On where their hands and feet are, beyond that. A wrong clock shows here too."""
+    error_px: float = 0.0
     looks: int = 0
     stamp: float = 0.0
 
     @property
+    def weight(self) -> float:
+        return min(self.place.weight, self.limbs.weight)
+
+    @property
     def disagrees(self) -> bool:
         """By so much that the user should hear of it."""
-        return self.weight < 0.5 and self.error_m > _NOTABLE_ERROR
+        return self.place.is_notable or self.limbs.is_notable
 
 
 class Rig:
@@ -50,44 +72,56 @@ class Rig:
         self._stamp = observations.stamp
         self._heard |= {view.camera.name: (view.camera, self._stamp) for view in observations.views}
         judged = [view for camera in self.cameras if (view := self.health[camera.name]).looks]
-        # A camera and the one opposite contradict each other alike. Blame the one without which the rest agree best.
-        for rank, view in enumerate(sorted(judged, key=lambda view: -view.error_m)):
-            excess = view.error_m / (_TOLERATED * max(view.others_m, _USUAL_ERROR))
-            view.weight = max(excess, 1.0) ** -6 if rank < len(judged) // 3 else 1.0
+        _reweigh([view.place for view in judged])
+        _reweigh([view.limbs for view in judged])
 
     def compare(self, place: np.ndarray, offsets: Mapping[Camera, np.ndarray]) -> None:
-        """Take how far beside a person's fitted body each camera sees them. The verdict is independent of that fit."""
+        """Take how far beside a fitted body each camera sees it: as a whole, and then limb by limb (1 + limbs, 3).
+
+        The verdict does not depend on that fit, which a bad camera may have dragged along.
+        """
         if len(offsets) < min(3, len(self.cameras)) or len(offsets) < 2:
             return
         sights = place - np.array([camera.centre for camera in offsets])
         distances = np.linalg.norm(sights, axis=1)
-        own, others = _left_out(sights / distances[:, None], np.array(list(offsets.values())))
-        for camera, distance, own_square, others_square in zip(offsets, distances, own.tolist(), others.tolist()):
+        owns, others = _left_out(sights / distances[:, None], np.array(list(offsets.values())).swapaxes(1, 2))
+        for camera, distance, own, other in zip(offsets, distances, owns.tolist(), others.tolist()):
             view = self.health[camera.name]
             view.looks += 1
             share = max(1 / view.looks, min(max(self._stamp - view.stamp, 0.01), 0.1) / _SECONDS)
-            view.error_m = math.sqrt((1 - share) * view.error_m**2 + share * own_square)
-            view.others_m = math.sqrt((1 - share) * view.others_m**2 + share * others_square)
-            view.error_px, view.stamp = float(view.error_m * camera.lens.focal / distance), self._stamp
+            view.place.add(own[0], other[0], share)
+            # A wrong clock shows only while somebody moves, so calm moments say little in a camera's favour.
+            calm = view.looks > 1 / share and view.limbs.weight < 1 and fmean(own[1:]) < view.limbs.own**2 / 4
+            view.limbs.add(fmean(own[1:]), fmean(other[1:]), share / 8 if calm else share)
+            view.error_px = float(max(view.place.own, view.limbs.own) * camera.lens.focal / distance)
+            view.stamp = self._stamp
+
+
+def _reweigh(discords: list[Discord]) -> None:
+    """A camera and the one opposite contradict each other alike. Blame the one without which the rest agree best."""
+    for rank, discord in enumerate(sorted(discords, key=lambda discord: -discord.own)):
+        excess = discord.own / (_TOLERATED * max(discord.others, discord.usual))
+        discord.weight = max(excess, 1.0) ** -6 if rank < len(discords) // 3 else 1.0
 
 
 def _left_out(sights: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each view, the squared disagreement that goes when it is left out, and the mean of that which stays."""
+    """For offsets (views, 3, points): the squared disagreement that goes with each view, and the mean of the rest."""
     across = np.eye(3) - sights[:, :, None] * sights[:, None, :]
-    pulls = (across @ offsets[..., None])[..., 0]
-    squares = (pulls**2).sum(axis=1)
-    # Row 0 has all views, and each further row lacks one. A shift of the body explains what they have in common.
-    stiffness = across.sum(axis=0) - np.concatenate([np.zeros((1, 3, 3)), across]) + 1e-3 * np.eye(3)
-    pull = pulls.sum(axis=0) - np.vstack([np.zeros(3), pulls])
-    rest = (
-        squares.sum() - np.append(0, squares) - (pull * np.linalg.solve(stiffness, pull[..., None])[..., 0]).sum(axis=1)
-    )
-    return np.maximum(rest[0] - rest[1:], 0), np.maximum(rest[1:], 0) / max(len(sights) - 2.5, 0.5)
+    pulls = across @ offsets
+
+    def sums(values: np.ndarray) -> np.ndarray:
+        """Row 0 has all views, and each further row lacks one."""
+        return values.sum(axis=0) - np.concatenate([0 * values[:1], values])
+
+    # A shift of the body explains what the views have in common.
+    shifts = np.linalg.solve(sums(across) + 1e-3 * np.eye(3), pull := sums(pulls))
+    rest = np.maximum((sums(pulls**2) - pull * shifts).sum(axis=1), 0)
+    return np.maximum(rest[0] - rest[1:], 0), rest[1:] / max(len(sights) - 2.5, 0.5)
 
 
 def complaints(views: dict[str, ViewHealth]) -> list[str]:
     return [
-        f"camera {name} disagrees with the others by {view.error_px:.0f} pixels and was given little weight: "
+        f"camera {name} disagrees with the others by {view.error_px:.0f} pixels, so it counted less: "
         "`actpose check` tells whether it has moved or its clock is off"
         for name, view in views.items()
         if view.disagrees

@@ -12,7 +12,6 @@ from actpose.settings.tracking import PoseSettings
 _PLACE_NOISE = np.array([0.02, 0.02, 0.02, 0.08])
 _POSE_NOISE = np.concatenate([_PLACE_NOISE, SPREAD[POSTURE] / 3])
 _POINT_NOISE = 0.15
-_FEW_PARTICLES = 24
 _FEW_ROUNDS = 2
 
 
@@ -27,14 +26,14 @@ class Swarm:
         self._actions = np.empty(0, int)
 
     def anneal_on_manifolds(
-        self, energies: Energies, predicted: np.ndarray, seconds: float, thorough: bool = True
+        self, energies: Energies, predicted: np.ndarray, seconds: float, few: int | None = None
     ) -> None:
-        """Select p1 and Optimisation A."""
+        """Select p1 and Optimisation A: thoroughly, or else briefly with `few` particles."""
         if not (manifolds := self._manifolds):
             return
         count, rounds = self._settings.particles, self._settings.manifold_rounds
-        if not thorough:
-            count, rounds = min(count, _FEW_PARTICLES), min(rounds, _FEW_ROUNDS)
+        if few:
+            count, rounds = min(count, few), min(rounds, _FEW_ROUNDS)
         self._select_p1(manifolds, predicted, count, seconds)
         for step in range(rounds):
             # Selection is over all manifolds at once, so particles move to those that fit.
@@ -45,12 +44,12 @@ class Swarm:
             annealing.mutate(self._states, noise, self._actions, PLACE_COUNT, noise.shape[1])
 
     def settle_on_manifolds(
-        self, energies: Energies, predicted: np.ndarray, seconds: float, thorough: bool
+        self, energies: Energies, predicted: np.ndarray, seconds: float, few: int | None = None
     ) -> Gaussian | None:
         """The same, and then the postures that the actions suggest; None without manifolds."""
         if not (manifolds := self._manifolds):
             return None
-        self.anneal_on_manifolds(energies, predicted, seconds, thorough)
+        self.anneal_on_manifolds(energies, predicted, seconds, few)
         poses = self._poses(manifolds)
         shares = self._weights(energies(poses), 0)
         shares /= shares.sum()

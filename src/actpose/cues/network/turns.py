@@ -13,7 +13,7 @@ _SMALLEST_SCALE = 15.0
 _SHARP_SCALE = 80.0
 """Pixels a metre beyond which the network, whose input is small, gains nothing."""
 _LONGEST_WAIT = 1.0
-_ASTRAY = 0.12
+_ASTRAY = 0.35
 
 
 @dataclass

@@ -75,7 +75,7 @@ def gather(
     precisions, sights = np.empty((len(views), len(KEYPOINTS))), np.empty((len(views), 3))
     steps, step_precisions = np.zeros((2, len(views), len(_STEP_ENDS)))
     for index, (view, shift, trust) in enumerate(zip(views, shifts, trusts)):
-        centre = view.camera.centre
+        centre = view.origin
         origins[index], directions[index], sights[index] = centre + shift, view.directions, pelvis - centre
         precisions[index] = view.precisions * _KEYPOINT_TRUST * trust
         if view.depths is not None:

@@ -1,6 +1,7 @@
 """One person from one frame's rays: predict, repair sides, search the manifolds, polish."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -27,7 +28,11 @@ _FAR_OFF = 0.15
 _MISFIT_SHARE = 0.08
 _LEAST_AGREEING = 4
 _MOTION_ERROR = 0.05
+_FEW_PARTICLES = {True: 16, False: 128}
+"""With several views, and with one, where the manifolds have more to say."""
 _COMPARE_SECONDS = 0.06
+_ENDS = np.flatnonzero([name.endswith(("wrist", "ankle")) for name in KEYPOINTS])
+_CLEAR_END = 0.65
 
 # With one view, nothing averages out its errors, and depth must come from the network and the floor.
 _LONE_TRUST = 0.25
@@ -47,11 +52,12 @@ class KeypointFit:
         self._person, self._rig = person, rig
         self._latest: dict[str, Rays] = {}
         self._shifts: dict[str, tuple[Rays, np.ndarray]] = {}
+        self._drifts: dict[str, np.ndarray] = {}
         self._compared_at = -np.inf
         self._begin()
 
     def step(self, views: Sequence[Rays], stamp: float) -> None:
-        person = self._person
+        person, views = self._person, [self._realigned(view) for view in views]
         waits = [min(stamp - self._latest.get(view.camera.name, view).stamp, RECENT) for view in views]
         self._latest = {name: view for name, view in self._latest.items() if stamp - view.stamp < RECENT}
         self._latest |= {view.camera.name: view for view in views}
@@ -65,8 +71,8 @@ class KeypointFit:
         expected = links[KEYPOINT_LINKS] + marks
         views = [self._with_sides_repaired(view, expected) for view in views]
         evidence = self._evidence(views, marks, prediction.mean[:3], seconds + self._is_fresh, is_triangulated)
-        thorough = self._is_fresh or self._misfits(views, expected)
-        person.filter.correct(self._search(prediction, links[JOINT_LINKS], evidence, seconds, thorough))
+        few = None if self._is_fresh or self._misfits(views, expected) else _FEW_PARTICLES[is_triangulated]
+        person.filter.correct(self._search(prediction, links[JOINT_LINKS], evidence, seconds, few))
 
         self._is_fresh = False
         fitted = person.filter.links[KEYPOINT_LINKS] + marks
@@ -80,17 +86,24 @@ class KeypointFit:
         self._is_fresh = True
 
     def _search(
-        self, prediction: Gaussian, joints: np.ndarray, evidence: Evidence, seconds: float, thorough: bool
+        self, prediction: Gaussian, joints: np.ndarray, evidence: Evidence, seconds: float, few: int | None
     ) -> Gaussian:
         """While the prediction fits, a few particles on the manifolds are enough to guide the polish."""
         swarm, errors = self._person.swarm, self._person.filter.joint_errors()
         energies = partial(pose_energies, prediction.mean, joints, 1 / (errors**2 + _MOTION_ERROR**2), tuple(evidence))
-        suggested = swarm.settle_on_manifolds(energies, prediction.mean, seconds, thorough)
+        suggested = swarm.settle_on_manifolds(energies, prediction.mean, seconds, few)
         prior = with_posture_prior(prediction, suggested, seconds + self._is_fresh)
-        if not thorough:
+        if few:
             return polish(prior.mean, prior, evidence, _CLOSE_SLACKS)[0]
         starts = prior.mean, swarm.search_in_full(energies, prediction.mean)
         return min((polish(start, prior, evidence, _WIDE_SLACKS) for start in starts), key=lambda fit: fit[1])[0]
+
+    def _realigned(self, view: Rays) -> Rays:
+        """A camera that disagrees on where people are is moved to where it agrees."""
+        distrust = 1 - self._rig.health[view.camera.name].place.weight
+        return (
+            replace(view, origin=view.origin + distrust * self._drifts.get(view.camera.name, 0.0)) if distrust else view
+        )
 
     def _with_sides_repaired(self, view: Rays, expected: np.ndarray) -> Rays:
         mended, votes = repaired(view, expected, _SIDE_SLACK)
@@ -110,7 +123,7 @@ class KeypointFit:
     def _evidence(
         self, views: Sequence[Rays], marks: np.ndarray, pelvis: np.ndarray, seconds: float, is_triangulated: bool
     ) -> Evidence:
-        trusts = [self._rig.health[view.camera.name].weight for view in views]
+        trusts = [self._rig.health[view.camera.name].limbs.weight for view in views]
         if is_triangulated:
             shifts = [_BIAS_SHARE * self._biases.get(view.camera.name, 0.0) - marks for view in views]
             return gather(views, shifts, trusts, pelvis, _SHARED_DEPTH_TRUST, floor=0.0)
@@ -123,7 +136,7 @@ class KeypointFit:
         excess = 0.0
         for view in views:
             apart = view.distances(expected)[view.confidence > SURE]
-            excess += self._rig.health[view.camera.name].weight * (
+            excess += self._rig.health[view.camera.name].limbs.weight * (
                 np.count_nonzero(apart > _FAR_OFF) - _MISFIT_SHARE * len(apart)
             )
         return excess > 1
@@ -141,7 +154,10 @@ class KeypointFit:
         if np.count_nonzero(agreed) >= _LEAST_AGREEING:
             person.seen_at = person.stamp
         if view.is_clear:
-            self._shifts[name] = view, _common_shift(offsets, view.confidence)
+            shifts = _shifts(offsets, view.confidence)
+            shifts[0] += view.origin - view.camera.centre
+            drift = self._drifts.get(name, shifts[0])
+            self._shifts[name], self._drifts[name] = (view, shifts), drift + waited / RECENT * (shifts[0] - drift)
 
     def _compare_views(self, stamp: float) -> None:
         if stamp - self._compared_at >= _COMPARE_SECONDS:
@@ -151,9 +167,10 @@ class KeypointFit:
 
 
 @kernel
-def _common_shift(offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
-    """The robust mean of the limbs' offsets. It shows a camera's fault sooner than any one keypoint does."""
-    shift = np.zeros(3)
+def _shifts(offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """(5, 3): the robust mean of the offsets, and what is left of those of the hands and feet."""
+    shifts = np.zeros((1 + len(_ENDS), 3))
+    shift = shifts[0]
     for width in (1.0, 0.1, 0.05):
         total, sums = 0.0, np.zeros(3)
         for keypoint in range(FACE, len(offsets)):
@@ -167,7 +184,10 @@ def _common_shift(offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
                     sums[axis] += weight * offsets[keypoint, axis]
         for axis in range(3):
             shift[axis] = sums[axis] / total
-    return shift
+    for row, keypoint in enumerate(_ENDS):
+        for axis in range(3 * (confidence[keypoint] > _CLEAR_END)):
+            shifts[1 + row, axis] = min(max(offsets[keypoint, axis] - shift[axis], -_FAR_OFF), _FAR_OFF)
+    return shifts
 
 
 @kernel

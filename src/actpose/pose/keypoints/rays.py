@@ -24,6 +24,8 @@ _LEAST_CONFIDENCE = 0.15
 class Rays:
     camera: Camera
     stamp: float
+    origin: np.ndarray
+    """The camera's centre, unless that is known to be off."""
     directions: np.ndarray
     """(17, 3) of length 1; NaN where there is no keypoint."""
     confidence: np.ndarray
@@ -35,7 +37,12 @@ class Rays:
         directions = camera.rays(sighting.keypoints)
         usable = np.isfinite(directions[:, 0]) & (sighting.confidence > _LEAST_CONFIDENCE)
         return cls(
-            camera, stamp, directions, np.where(usable, np.minimum(sighting.confidence, 0.95), 0), sighting.depths
+            camera,
+            stamp,
+            camera.centre,
+            directions,
+            np.where(usable, np.minimum(sighting.confidence, 0.95), 0),
+            sighting.depths,
         )
 
     @property
@@ -53,13 +60,13 @@ class Rays:
 
     def offsets(self, points: np.ndarray) -> np.ndarray:
         """From each ray to its point (17, 3), by the shortest way."""
-        return _offsets(self.camera.centre, self.directions, points)[0]
+        return _offsets(self.origin, self.directions, points)[0]
 
     def distances(self, points: np.ndarray) -> np.ndarray:
-        return _offsets(self.camera.centre, self.directions, points)[1]
+        return _offsets(self.origin, self.directions, points)[1]
 
     def rough_points(self) -> np.ndarray:
-        return rough_keypoints(self.camera.centre, self.directions, self.confidence, self.depths)
+        return rough_keypoints(self.origin, self.directions, self.confidence, self.depths)
 
 
 @kernel

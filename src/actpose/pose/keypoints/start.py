@@ -52,7 +52,7 @@ def _triangulate(
     views: Sequence[Rays], directions: np.ndarray, precisions: np.ndarray, guess: np.ndarray
 ) -> np.ndarray:
     """The points nearest to their rays (views, 17, 3), robustly. `guess` settles what the rays leave open."""
-    origins = np.array([view.camera.centre for view in views])[:, None]
+    origins = np.array([view.origin for view in views])[:, None]
     directions, guessed = np.nan_to_num(directions), np.isfinite(guess).all(axis=1)
     across = np.eye(3) - directions[..., None] * directions[..., None, :]
     pull = np.where(guessed, _ROUGH_ERROR**-2, 1e-6)[:, None, None]

@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 
 from actpose.actions.takes import recognize
-from actpose.cameras.synchronizer import synchronize
 from actpose.errors import InputError
 from actpose.formats.door import DOOR_FILE, DoorWriter
+from actpose.formats.frame_sets import synchronize
 from actpose.formats.labels import write_segments
 from actpose.formats.recording import Recording
 from actpose.formats.scores import SCORES_FILE

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
-from actpose.cameras.synchronizer import Synchronizer, synchronize
+from actpose.cameras.synchronizer import Synchronizer
 from actpose.errors import InputError
+from actpose.formats.frame_sets import synchronize
 from actpose.records import Frame
 from actpose.settings import load_settings
 

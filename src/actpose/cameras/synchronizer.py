@@ -6,13 +6,10 @@ the majority does, and nobody waits for a source that is out of step with it.
 
 import math
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Generic, TypeVar
-
-from actpose.records import Frame, FrameSet
-from actpose.settings import Settings
 
 Item = TypeVar("Item")
 
@@ -22,7 +19,6 @@ _SILENCE = 1.0
 """A source that has sent nothing for so many seconds has no say in what time it is."""
 _SEEK = 3.0
 _USUAL_PERIOD = 1 / 30
-_FILE_WAIT = 0.1
 
 
 def jumped(previous: float, stamp: float) -> bool:
@@ -199,19 +195,3 @@ class Synchronizer(Generic[Item]):
         self._released = max(self._released, stamps[last // 2])
         members = [self.sources[head.source].queue.popleft() for head in heads if head.stamp <= stamps[last]]
         return Group(self._released, members)
-
-
-def _frame_set(group: Group[Frame]) -> FrameSet:
-    frames = (e.item if e.item.stamp == e.stamp else replace(e.item, stamp=e.stamp) for e in group.entries)
-    return FrameSet(group.stamp, tuple(frames))
-
-
-def synchronize(frames: Iterable[Frame], names: Collection[str], settings: Settings) -> Iterator[FrameSet]:
-    """Group a recording's frames, which come in stamp order. Each frame is in one set, in the order of `names`."""
-    synchronizer: Synchronizer[Frame] = Synchronizer(
-        names, _FILE_WAIT, settings.cameras.offset_of(names), keep_all=True
-    )
-    for frame in frames:
-        synchronizer.add(frame.camera.name, frame.stamp, frame, now=frame.stamp)
-        yield from map(_frame_set, synchronizer.take(now=frame.stamp))
-    yield from map(_frame_set, synchronizer.take())

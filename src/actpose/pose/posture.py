@@ -11,10 +11,12 @@ _MANIFOLD_SECONDS = 0.15
 _USUAL = Gaussian(USUAL[POSTURE], np.diag(SPREAD[POSTURE] ** -2))
 
 
-def with_posture_prior(prediction: Gaussian, suggested: Gaussian | None, seconds: float) -> Gaussian:
+def with_posture_prior(
+    prediction: Gaussian, suggested: Gaussian | None, seconds: float, trust: float = 1.0
+) -> Gaussian:
     """The prediction, drawn towards the posture that the manifolds suggest and, weakly, towards the usual one."""
     precision, pull = prediction.precision.copy(), np.zeros_like(prediction.mean)
-    for posture, lifetime in ((_USUAL, _USUAL_SECONDS), (suggested, _MANIFOLD_SECONDS)):
+    for posture, lifetime in ((_USUAL, _USUAL_SECONDS), (suggested, _MANIFOLD_SECONDS / trust)):
         if posture:
             weighted = posture.precision * min(seconds / lifetime, 1.0)
             precision[POSTURE, POSTURE] += weighted

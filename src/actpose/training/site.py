@@ -12,10 +12,10 @@ from actpose.actions.recogniser import Recogniser
 from actpose.actions.segments import by_person
 from actpose.actions.takes import recognize
 from actpose.actions.ticks import RATE, next_samples, tick_at, unbroken
-from actpose.cameras.synchronizer import synchronize
 from actpose.cues.appearance import Appearance
 from actpose.cues.foreground import Foreground
 from actpose.errors import InputError
+from actpose.formats.frame_sets import synchronize
 from actpose.formats.labels import with_one_spelling
 from actpose.formats.recording import Recording
 from actpose.pipeline import Pipeline

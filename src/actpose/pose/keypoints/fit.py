@@ -1,7 +1,6 @@
 """One person from one frame's rays: predict, repair sides, search the manifolds, polish."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,10 +11,11 @@ from actpose.body.skeleton import JOINT_LINKS, KEYPOINT_LINKS, SIZES
 from actpose.compiled import kernel
 from actpose.pose.filter import Gaussian
 from actpose.pose.health import Rig
+from actpose.pose.keypoints.agreement import Agreement
 from actpose.pose.keypoints.energy import Evidence, gather, pose_energies
 from actpose.pose.keypoints.landmark_offsets import landmark_offsets
 from actpose.pose.keypoints.polish import polish
-from actpose.pose.keypoints.rays import FACE, SURE, Rays
+from actpose.pose.keypoints.rays import SURE, Rays
 from actpose.pose.keypoints.sides import SideVotes, repaired
 from actpose.pose.keypoints.start import TRUNK, body_from_keypoints, keypoints_in_room
 from actpose.pose.person import RECENT, Person
@@ -28,14 +28,12 @@ _FAR_OFF = 0.15
 _MISFIT_SHARE = 0.08
 _LEAST_AGREEING = 4
 _MOTION_ERROR = 0.05
-_FEW_PARTICLES = {True: 16, False: 128}
-"""With several views, and with one, where the manifolds have more to say."""
-_COMPARE_SECONDS = 0.06
-_ENDS = np.flatnonzero([name.endswith(("wrist", "ankle")) for name in KEYPOINTS])
-_CLEAR_END = 0.65
+_FEW_PARTICLES = 16
 
-# With one view, nothing averages out its errors, and depth must come from the network and the floor.
+# Nothing averages out a lone view's errors, and depth must come from the network, the floor and the manifolds.
 _LONE_TRUST = 0.25
+_LONE_PARTICLES = 128
+_LONE_MANIFOLD_TRUST = 2.5
 _DEPTH_SECONDS = 0.03
 _FLOOR_SECONDS = 0.1
 _FLOOR_ERROR = 0.02
@@ -51,17 +49,14 @@ class KeypointFit:
     def __init__(self, person: Person, rig: Rig) -> None:
         self._person, self._rig = person, rig
         self._latest: dict[str, Rays] = {}
-        self._shifts: dict[str, tuple[Rays, np.ndarray]] = {}
-        self._drifts: dict[str, np.ndarray] = {}
-        self._compared_at = -np.inf
+        self._agreement = Agreement(rig)
         self._begin()
 
     def step(self, views: Sequence[Rays], stamp: float) -> None:
-        person, views = self._person, [self._realigned(view) for view in views]
+        person, views = self._person, [self._agreement.realigned(view) for view in views]
         waits = [min(stamp - self._latest.get(view.camera.name, view).stamp, RECENT) for view in views]
         self._latest = {name: view for name, view in self._latest.items() if stamp - view.stamp < RECENT}
         self._latest |= {view.camera.name: view for view in views}
-        is_triangulated = sum(view.is_clear for view in self._latest.values()) > 1
         self._yield_to_majority()
 
         prediction, seconds = person.predict(stamp)
@@ -70,15 +65,19 @@ class KeypointFit:
         marks = landmark_offsets(rotations) * any(view.depths is not None for view in views)
         expected = links[KEYPOINT_LINKS] + marks
         views = [self._with_sides_repaired(view, expected) for view in views]
-        evidence = self._evidence(views, marks, prediction.mean[:3], seconds + self._is_fresh, is_triangulated)
-        few = None if self._is_fresh or self._misfits(views, expected) else _FEW_PARTICLES[is_triangulated]
-        person.filter.correct(self._search(prediction, links[JOINT_LINKS], evidence, seconds, few))
+        evidence = self._evidence(views, marks, prediction.mean[:3], seconds + self._is_fresh)
+        thorough = self._is_fresh or self._misfits(views, expected)
+        person.filter.correct(self._search(prediction, links[JOINT_LINKS], evidence, seconds, thorough))
 
         self._is_fresh = False
         fitted = person.filter.links[KEYPOINT_LINKS] + marks
         for view, waited in zip(views, waits):
             self._review(view, fitted, waited)
-        self._compare_views(stamp)
+        self._agreement.report(person.filter.body[:3], stamp)
+
+    @property
+    def _is_triangulated(self) -> bool:
+        return sum(view.is_clear for view in self._latest.values()) > 1
 
     def _begin(self) -> None:
         self._votes = SideVotes()
@@ -86,24 +85,18 @@ class KeypointFit:
         self._is_fresh = True
 
     def _search(
-        self, prediction: Gaussian, joints: np.ndarray, evidence: Evidence, seconds: float, few: int | None
+        self, prediction: Gaussian, joints: np.ndarray, evidence: Evidence, seconds: float, thorough: bool
     ) -> Gaussian:
         """While the prediction fits, a few particles on the manifolds are enough to guide the polish."""
         swarm, errors = self._person.swarm, self._person.filter.joint_errors()
         energies = partial(pose_energies, prediction.mean, joints, 1 / (errors**2 + _MOTION_ERROR**2), tuple(evidence))
-        suggested = swarm.settle_on_manifolds(energies, prediction.mean, seconds, few)
-        prior = with_posture_prior(prediction, suggested, seconds + self._is_fresh)
-        if few:
+        few, trust = (_FEW_PARTICLES, 1.0) if self._is_triangulated else (_LONE_PARTICLES, _LONE_MANIFOLD_TRUST)
+        suggested = swarm.settle_on_manifolds(energies, prediction.mean, seconds, None if thorough else few)
+        prior = with_posture_prior(prediction, suggested, seconds + self._is_fresh, trust)
+        if not thorough:
             return polish(prior.mean, prior, evidence, _CLOSE_SLACKS)[0]
         starts = prior.mean, swarm.search_in_full(energies, prediction.mean)
         return min((polish(start, prior, evidence, _WIDE_SLACKS) for start in starts), key=lambda fit: fit[1])[0]
-
-    def _realigned(self, view: Rays) -> Rays:
-        """A camera that disagrees on where people are is moved to where it agrees."""
-        distrust = 1 - self._rig.health[view.camera.name].place.weight
-        return (
-            replace(view, origin=view.origin + distrust * self._drifts.get(view.camera.name, 0.0)) if distrust else view
-        )
 
     def _with_sides_repaired(self, view: Rays, expected: np.ndarray) -> Rays:
         mended, votes = repaired(view, expected, _SIDE_SLACK)
@@ -120,11 +113,9 @@ class KeypointFit:
                 belief.restart(body_from_keypoints(points, belief.body[SIZES]))
                 self._begin()
 
-    def _evidence(
-        self, views: Sequence[Rays], marks: np.ndarray, pelvis: np.ndarray, seconds: float, is_triangulated: bool
-    ) -> Evidence:
+    def _evidence(self, views: Sequence[Rays], marks: np.ndarray, pelvis: np.ndarray, seconds: float) -> Evidence:
         trusts = [self._rig.health[view.camera.name].limbs.weight for view in views]
-        if is_triangulated:
+        if self._is_triangulated:
             shifts = [_BIAS_SHARE * self._biases.get(view.camera.name, 0.0) - marks for view in views]
             return gather(views, shifts, trusts, pelvis, _SHARED_DEPTH_TRUST, floor=0.0)
         floor = min(seconds / _FLOOR_SECONDS, 1.0) / _FLOOR_ERROR**2 * bool(views)
@@ -153,41 +144,7 @@ class KeypointFit:
         person.joints_seen_at[joints_from_keypoints(agreed) > 0] = person.stamp
         if np.count_nonzero(agreed) >= _LEAST_AGREEING:
             person.seen_at = person.stamp
-        if view.is_clear:
-            shifts = _shifts(offsets, view.confidence)
-            shifts[0] += view.origin - view.camera.centre
-            drift = self._drifts.get(name, shifts[0])
-            self._shifts[name], self._drifts[name] = (view, shifts), drift + waited / RECENT * (shifts[0] - drift)
-
-    def _compare_views(self, stamp: float) -> None:
-        if stamp - self._compared_at >= _COMPARE_SECONDS:
-            shifts = {view.camera: shift for view, shift in self._shifts.values()}
-            self._rig.compare(self._person.filter.body[:3], shifts)
-            self._shifts, self._compared_at = {}, stamp
-
-
-@kernel
-def _shifts(offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
-    """(5, 3): the robust mean of the offsets, and what is left of those of the hands and feet."""
-    shifts = np.zeros((1 + len(_ENDS), 3))
-    shift = shifts[0]
-    for width in (1.0, 0.1, 0.05):
-        total, sums = 0.0, np.zeros(3)
-        for keypoint in range(FACE, len(offsets)):
-            if confidence[keypoint] > 0:
-                apart = 0.0
-                for axis in range(3):
-                    apart += (offsets[keypoint, axis] - shift[axis]) ** 2
-                weight = confidence[keypoint] ** 4 / (width**2 + apart)
-                total += weight
-                for axis in range(3):
-                    sums[axis] += weight * offsets[keypoint, axis]
-        for axis in range(3):
-            shift[axis] = sums[axis] / total
-    for row, keypoint in enumerate(_ENDS):
-        for axis in range(3 * (confidence[keypoint] > _CLEAR_END)):
-            shifts[1 + row, axis] = min(max(offsets[keypoint, axis] - shift[axis], -_FAR_OFF), _FAR_OFF)
-    return shifts
+        self._agreement.note(view, offsets, waited)
 
 
 @kernel

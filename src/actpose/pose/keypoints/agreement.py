@@ -1,0 +1,72 @@
+"""What one person's keypoints tell the rig about its cameras."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from actpose.body.joints import KEYPOINTS
+from actpose.compiled import kernel
+from actpose.pose.health import Rig
+from actpose.pose.keypoints.rays import FACE, Rays
+from actpose.pose.person import RECENT
+
+_REPORT_SECONDS = 0.06
+"""Long enough for three views to have had their turn."""
+_ENDS = np.flatnonzero([name.endswith(("wrist", "ankle")) for name in KEYPOINTS])
+_CLEAR_END = 0.65
+_LARGEST_END_OFFSET = 0.15
+
+
+class Agreement:
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._unreported: dict[str, tuple[Rays, np.ndarray]] = {}
+        self._drifts: dict[str, np.ndarray] = {}
+        self._reported_at = -np.inf
+
+    def realigned(self, view: Rays) -> Rays:
+        """A camera that disagrees on where people are is moved to where it agrees."""
+        distrust = 1 - self._rig.health[view.camera.name].place.weight
+        return (
+            replace(view, origin=view.origin + distrust * self._drifts.get(view.camera.name, 0.0)) if distrust else view
+        )
+
+    def note(self, view: Rays, offsets: np.ndarray, waited: float) -> None:
+        """`offsets` lead from the view's rays to the fitted body."""
+        if view.is_clear:
+            shifts, name = _shifts(offsets, view.confidence), view.camera.name
+            shifts[0] += view.origin - view.camera.centre
+            drift = self._drifts.get(name, shifts[0])
+            self._drifts[name] = drift + waited / RECENT * (shifts[0] - drift)
+            self._unreported[name] = view, shifts
+
+    def report(self, pelvis: np.ndarray, stamp: float) -> None:
+        if stamp - self._reported_at >= _REPORT_SECONDS:
+            self._rig.compare(pelvis, {view.camera: shifts for view, shifts in self._unreported.values()})
+            self._unreported, self._reported_at = {}, stamp
+
+
+@kernel
+def _shifts(offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """(5, 3): the robust mean of the offsets, and what is left of those of the hands and feet."""
+    shifts = np.zeros((1 + len(_ENDS), 3))
+    shift = shifts[0]
+    for width in (1.0, 0.1, 0.05):
+        total, sums = 0.0, np.zeros(3)
+        for keypoint in range(FACE, len(offsets)):
+            if confidence[keypoint] > 0:
+                apart = 0.0
+                for axis in range(3):
+                    apart += (offsets[keypoint, axis] - shift[axis]) ** 2
+                weight = confidence[keypoint] ** 4 / (width**2 + apart)
+                total += weight
+                for axis in range(3):
+                    sums[axis] += weight * offsets[keypoint, axis]
+        for axis in range(3):
+            shift[axis] = sums[axis] / total
+    for row, keypoint in enumerate(_ENDS):
+        for axis in range(3 * (confidence[keypoint] > _CLEAR_END)):
+            shifts[1 + row, axis] = min(
+                max(offsets[keypoint, axis] - shift[axis], -_LARGEST_END_OFFSET), _LARGEST_END_OFFSET
+            )
+    return shifts

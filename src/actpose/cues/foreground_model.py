@@ -76,11 +76,12 @@ class Background:
         blobs, corner = (states[box] == FOREGROUND).view(np.uint8), (box[1].start, box[0].start)
         # Where grey clothes pass from before a floor to before a wall, a blob ends at an edge of the room too.
         shaded = cv2.dilate((states == SHADOW).view(np.uint8), np.ones((7, 7)))
+        least = _GHOST_CONTRAST * self._gain.mean()
         for contour in cv2.findContours(blobs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner)[0]:
             rim = contour[shaded[contour[:, 0, 1], contour[:, 0, 0]] == 0]
             if cv2.contourArea(contour) < _SPECK * states.size:
                 cv2.drawContours(states, [contour], 0, BACKGROUND, cv2.FILLED)
-            elif _contrast(rgb, rim) < _GHOST_CONTRAST * self._gain.mean() * _contrast(self._colours, rim):
+            elif all(_contrast(rgb, part) < least * _contrast(self._colours, part) for part in (contour, rim)):
                 inside = cv2.drawContours(np.zeros_like(states), [contour], 0, 1, cv2.FILLED)
                 ghost = cv2.dilate(inside, None, iterations=2) > 0
                 self._colours[ghost], states[ghost] = rgb[ghost] / self._gain, BACKGROUND

@@ -10,7 +10,8 @@ from actpose.settings import PRESETS, Settings, load_settings
 def test_changes_beat_the_file_which_beats_the_preset(tmp_path):
     config = tmp_path / "site.yaml"
     config.write_text("keypoints:\n  looks: 2\npose:\n  particles: 50\n")
-    settings = load_settings("fast", config, {"pose.particles": "25"})
+    settings = load_settings("fast", config, {"Pose.Particles": "25", "pose.prior": "NONE"})
+    assert settings.pose.prior == "none"
     assert (settings.keypoints.looks, settings.pose.particles) == (2, 25)
     assert settings.keypoints.most_looks == PRESETS["fast"]["keypoints.most_looks"]
 

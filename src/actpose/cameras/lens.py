@@ -54,7 +54,7 @@ class Lens:
 
     def contains(self, pixels: np.ndarray) -> np.ndarray:
         """Which pixels (n, 2) lie in the image."""
-        return ((pixels >= 0) & (pixels < self.size)).all(axis=-1)
+        return np.all((pixels >= 0) & (pixels < self.size), axis=1)
 
     def _distort(self, points: np.ndarray) -> np.ndarray:
         model = cv2.fisheye if self.fisheye else cv2

@@ -82,7 +82,7 @@ class KeypointCue:
             look = landmarks.look(scene.rgb(), crop)
             if look and len(views) == 1 and np.hypot(*(look.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
                 look = landmarks.look(scene.rgb(), look.crop) or look
-            self._turns[person].record(scene, stamp, look and look.sighting, views[scene])
+            self._turns[person].record(scene, stamp, look.sighting if look else None, views[scene])
             if look:
                 scene.sightings.append(replace(look.sighting, person=person))
             else:

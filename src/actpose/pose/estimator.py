@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from actpose.pose.health import Rig, ViewHealth
-from actpose.pose.manifolds import from_arrays
+from actpose.pose.manifolds import Manifolds, from_arrays
 from actpose.pose.method import Newcomer
 from actpose.pose.person import Person
 from actpose.pose.presets import make_method
@@ -32,6 +32,7 @@ class PoseEstimator:
     def __init__(self, model: Model, settings: Settings) -> None:
         self._settings = settings.pose
         uses_manifolds = self._settings.prior != "none" and model.manifolds
+        self._manifolds: Manifolds | None
         self._actions, self._manifolds = from_arrays(model.manifolds) if uses_manifolds else ([], None)
         self._make_method = partial(make_method, model, settings)
         self._next_number = 0

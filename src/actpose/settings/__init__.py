@@ -80,19 +80,20 @@ def load_settings(preset: str = "default", config: Path | None = None, changes: 
 def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     declared = {declaration.key: declaration for declaration in declarations()} if changes else {}
     tree = msgspec.to_builtins(settings)
-    for key, value in changes.items():
+    for typed, value in changes.items():
+        key = typed.strip().lower()
         if key not in declared:
             nearest = difflib.get_close_matches(key, declared, n=1, cutoff=0)[0]
             raise InputError(f"there is no setting '{key}': did you mean '{nearest}'? `actpose settings` lists them")
         group, name = key.split(".")
+        choices = getattr(declared[key].type, "values", ())
         if isinstance(value, str) and isinstance(declared[key].default, tuple):
             tree[group][name] = [item.strip() for item in value.split(",") if item.strip()]
         else:
-            tree[group][name] = value
+            tree[group][name] = next((choice for choice in choices if choice == str(value).lower()), value)
         try:
             settings = msgspec.convert(tree, Settings, strict=False)
         except msgspec.ValidationError as error:
-            choices = getattr(declared[key].type, "values", ())
             cause = f"choose from {', '.join(choices)}" if choices else str(error).partition(" - at ")[0].lower()
             raise InputError(f"{key} cannot be {value!r}: {cause}") from error
     return settings

@@ -56,8 +56,12 @@ class Recipe:
         for _ in range(12):
             image = np.zeros((self.side, self.side, 3), np.uint8)
             for length in np.geomspace(self.side, 3, 150):
-                box = random.uniform(0, self.side, 2), (length, length * random.uniform(0.1, 1)), random.uniform(0, 180)
-                cv2.ellipse(image, box, random.uniform(0, 255, 3).tolist(), cv2.FILLED, cv2.LINE_AA)  # type: ignore[call-overload]
+                box = (
+                    random.uniform(0, self.side, 2).tolist(),
+                    (length, length * random.uniform(0.1, 1)),
+                    random.uniform(0, 180),
+                )
+                cv2.ellipse(image, box, random.uniform(0, 255, 3).tolist(), cv2.FILLED, cv2.LINE_AA)
             yield image
 
 

@@ -1,4 +1,4 @@
-"""BVH. The readers on PyPI either refuse position channels below the root, which Blender writes, or are slow."""
+"""BVH. Read here, since pybvh refuses position channels below the root, which Blender writes."""
 
 import re
 from dataclasses import dataclass, field

@@ -14,7 +14,7 @@ _REPORT_SECONDS = 0.06
 """Long enough for three views to have had their turn."""
 _ENDS = np.flatnonzero([name.endswith(("wrist", "ankle")) for name in KEYPOINTS])
 _CLEAR_END = 0.65
-_LARGEST_END_OFFSET = 0.15
+_FARTHEST_END = 0.15
 
 
 class Agreement:
@@ -64,9 +64,8 @@ def _shifts(offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
                     sums[axis] += weight * offsets[keypoint, axis]
         for axis in range(3):
             shift[axis] = sums[axis] / total
-    for row, keypoint in enumerate(_ENDS):
-        for axis in range(3 * (confidence[keypoint] > _CLEAR_END)):
-            shifts[1 + row, axis] = min(
-                max(offsets[keypoint, axis] - shift[axis], -_LARGEST_END_OFFSET), _LARGEST_END_OFFSET
-            )
+    for row, end in enumerate(_ENDS):
+        if confidence[end] > _CLEAR_END:
+            for axis in range(3):
+                shifts[1 + row, axis] = min(max(offsets[end, axis] - shift[axis], -_FARTHEST_END), _FARTHEST_END)
     return shifts

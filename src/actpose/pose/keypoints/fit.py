@@ -52,6 +52,11 @@ class KeypointFit:
         self._agreement = Agreement(rig)
         self._begin()
 
+    def _begin(self) -> None:
+        self._votes = SideVotes()
+        self._biases: dict[str, np.ndarray] = {}
+        self._is_fresh = True
+
     def step(self, views: Sequence[Rays], stamp: float) -> None:
         person, views = self._person, [self._agreement.realigned(view) for view in views]
         waits = [min(stamp - self._latest.get(view.camera.name, view).stamp, RECENT) for view in views]
@@ -78,11 +83,6 @@ class KeypointFit:
     @property
     def _is_triangulated(self) -> bool:
         return sum(view.is_clear for view in self._latest.values()) > 1
-
-    def _begin(self) -> None:
-        self._votes = SideVotes()
-        self._biases: dict[str, np.ndarray] = {}
-        self._is_fresh = True
 
     def _search(
         self, prediction: Gaussian, joints: np.ndarray, evidence: Evidence, seconds: float, thorough: bool

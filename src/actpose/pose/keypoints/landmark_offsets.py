@@ -3,10 +3,10 @@
 import numpy as np
 
 from actpose.body.joints import KEYPOINTS, SIDES
-from actpose.body.skeleton import LINK_COUNT, LINK_INDEX
+from actpose.body.skeleton import LINK_COUNT, LINK_INDEX, Vector
 
 # For each keypoint of the left side, metres in the frames of the segments that meet there.
-_OFFSETS = {
+_OFFSETS: dict[str, dict[str, Vector]] = {
     "shoulder": {"neck": (0, 0, 0.024)},
     "elbow": {"shoulder": (0, 0, 0.005), "elbow": (0.01, 0.004, 0.01)},
     "hip": {"trunk": (0.008, 0, 0.015), "hip": (0.008, 0, -0.03)},

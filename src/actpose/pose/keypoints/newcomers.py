@@ -90,7 +90,7 @@ class Newcomers:
 
 
 def _is_enough(view: Rays) -> bool:
-    return np.count_nonzero(view.confidence > SURE) >= _LEAST_KEYPOINTS and np.isfinite(view.directions[TRUNK]).all()
+    return bool((view.confidence > SURE).sum() >= _LEAST_KEYPOINTS and np.isfinite(view.directions[TRUNK]).all())
 
 
 def _newcomer(views: list[Rays]) -> Sighted | None:
@@ -109,7 +109,7 @@ def _newcomer(views: list[Rays]) -> Sighted | None:
 def _has_moved(before: Sighted, now: Sighted) -> bool:
     view = now.views[0]
     apart = view.distances(before.points)[view.confidence > SURE]
-    return np.count_nonzero(apart > _MOVED) >= 4
+    return bool(np.count_nonzero(apart > _MOVED) >= 4)
 
 
 def _groups(views: list[Rays]) -> list[list[Rays]]:

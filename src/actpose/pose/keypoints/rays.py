@@ -52,7 +52,7 @@ class Rays:
 
     @cached_property
     def is_clear(self) -> bool:
-        return np.count_nonzero(self.confidence[FACE:] > _CLEAR) >= 4
+        return bool(np.count_nonzero(self.confidence[FACE:] > _CLEAR) >= 4)
 
     def reordered(self, order: np.ndarray) -> "Rays":
         depths = None if self.depths is None else self.depths[order]

@@ -1,0 +1,27 @@
+"""Every benchmark in turn: each command, preset and node. It takes about an hour and a half on two idle cores."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+SCRIPTS = HERE.parent / "scripts"
+OFFLINE = [
+    "tracking.py",
+    "scaling.py",
+    "commands.py",
+    "actions.py",
+    "formats.py",
+    "yao2012.py",
+    "appearance.py",
+    "lee2005.py",
+]
+
+commands = [[sys.executable, HERE / name] for name in OFFLINE]
+commands.append([SCRIPTS / "isolated", SCRIPTS / "with-ros", "python", HERE / "ros.py"])
+failed = []
+for command in commands:
+    print(f"\n## {command[-1].name}", flush=True)
+    if subprocess.run(command).returncode:
+        failed.append(command[-1].name)
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

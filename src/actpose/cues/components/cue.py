@@ -63,7 +63,7 @@ class ComponentCue:
         self, camera: Camera, cutout: Cutout, room: np.ndarray, bodies: list[np.ndarray], stamp: float
     ) -> list[Figure]:
         """At most one a frame. They take turns, so that a large thing that is nobody cannot keep somebody waiting."""
-        found = (stranger_points(camera, blob, cutout.shrink) for blob in blobs(cutout, _outlines(camera, bodies)))
+        found = (stranger_points(camera, blob, cutout) for blob in blobs(cutout, _outlines(camera, bodies)))
         if not (strangers := [points for points in found if points is not None]):
             return []
         points = strangers[self._turn % len(strangers)]

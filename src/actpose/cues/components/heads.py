@@ -59,7 +59,7 @@ def find_heads(patch: Patch, turn: int | None) -> list[Head]:
 def _contour_errors(patch: Patch) -> np.ndarray:
     """For a head at each cell: the mean distance in metres from its contour to the edges at the foreground's rim."""
     body = patch.foreground.astype(np.uint8)
-    rim = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, _AROUND)
+    rim = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, _AROUND).astype(np.uint8)
     edges = (rim & sobel_edges(patch.rgb)) | (rim & body)
     distances = cv2.distanceTransform(1 - edges, cv2.DIST_L2, 3).clip(max=ROWS) / patch.cells_a_metre.mean()
     offsets = np.round(np.array(_CONTOURS) * patch.cells_a_metre).astype(int)

@@ -7,12 +7,13 @@ import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.cues.foreground import Cutout
-from actpose.figures import FOREGROUND, ROOM, SHADOW
+from actpose.figures import FOREGROUND, HIDDEN, ROOM, SHADOW
 
 _STEP = 2
 _GAP = np.ones((7, 3))
 """Pieces of one person that lie above each other are joined across so much."""
 _SPECK, _MOST_PIECES = 1e-3, 4
+_CLEAR_BELOW = 6
 _HEIGHTS = 0.9, 2.3
 _LEAST_AREA = 0.2
 """Square metres."""
@@ -55,14 +56,16 @@ def ends_of(blob: np.ndarray) -> np.ndarray:
     return np.array([[np.median(top[:, 0]), rows.min()], [np.median(bottom[:, 0]), rows.max()]])
 
 
-def stranger_points(camera: Camera, blob: np.ndarray, shrink: int) -> np.ndarray | None:
-    """(2, 3) the top and the bottom in the world, if it stands on the floor and is of a person's size."""
+def stranger_points(camera: Camera, blob: np.ndarray, cutout: Cutout) -> np.ndarray | None:
+    """(2, 3) the top and the bottom in the world, if it stands on open floor and is of a person's size."""
     ends = ends_of(blob)
     top, bottom = camera.rays(ends)
-    if ends[1, 1] >= camera.lens.size[1] - 2 * _STEP * shrink or not bottom[2] < -0.02:
+    column, row = (ends[1] / cutout.shrink).astype(int)
+    below = cutout.states[row : row + _CLEAR_BELOW, max(column - _CLEAR_BELOW, 0) : column + _CLEAR_BELOW]
+    if len(below) < _CLEAR_BELOW or (below == HIDDEN).any() or not bottom[2] < -0.02:
         return None
     feet = camera.centre - bottom * camera.centre[2] / bottom[2]
     distance = np.hypot(*(feet - camera.centre)[:2])
     crown = camera.centre + top * distance / np.hypot(*top[:2])
-    area = len(blob) * (_STEP * shrink * distance / camera.lens.focal) ** 2
+    area = len(blob) * (_STEP * cutout.shrink * distance / camera.lens.focal) ** 2
     return np.array([crown, feet]) if _HEIGHTS[0] < crown[2] < _HEIGHTS[1] and area > _LEAST_AREA else None

@@ -17,13 +17,14 @@ class Suitability:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._camera = ""
+        self._room = np.empty(0)
         self._has_colour = False
         self._frames = self._shifts = 0
 
     def check(self, camera: Camera, rgb: np.ndarray, room: np.ndarray) -> None:
         if not self._camera:
             self._check_masks(camera)
-            self._camera = camera.name
+            self._camera, self._room = camera.name, _thumbnail(room)
         if camera.name != self._camera:
             raise InputError(
                 f"this preset takes one camera, not {self._camera} and {camera.name}: choose with --cameras"
@@ -31,7 +32,7 @@ class Suitability:
         self._has_colour = self._has_colour or _has_colour(rgb, camera.name)
         self._frames += 1
         if self._frames % _SHIFT_EVERY == 0:
-            self._shifts = self._shifts + 1 if _is_shifted(rgb, room) else 0
+            self._shifts = self._shifts + 1 if _is_shifted(rgb, self._room) else 0
         if self._shifts >= _SHIFTS_IN_A_ROW:
             raise InputError(
                 f"the picture of camera {camera.name} moves against its background: "
@@ -56,11 +57,12 @@ def _has_colour(rgb: np.ndarray, camera: str) -> bool:
     return False
 
 
+def _thumbnail(picture: np.ndarray) -> np.ndarray:
+    small = cv2.resize(picture[::2, ::2, 1].astype(np.float32), _SHIFT_SIZE, interpolation=cv2.INTER_AREA)
+    return small * cv2.createHanningWindow(_SHIFT_SIZE, cv2.CV_32F)
+
+
 def _is_shifted(rgb: np.ndarray, room: np.ndarray) -> bool:
     """A camera in somebody's hand has no poses that would give it away."""
-    now, before = (
-        cv2.resize(picture[::2, ::2, 1].astype(np.float32), _SHIFT_SIZE, interpolation=cv2.INTER_AREA)
-        for picture in (rgb, room)
-    )
-    shift, response = cv2.phaseCorrelate(before, now, cv2.createHanningWindow(_SHIFT_SIZE, cv2.CV_32F))
-    return bool(np.hypot(*shift) > _LEAST_SHIFT and response > _LEAST_RESPONSE)
+    shift, response = cv2.phaseCorrelate(room, _thumbnail(rgb))
+    return bool(np.linalg.norm(shift) > _LEAST_SHIFT and response > _LEAST_RESPONSE)

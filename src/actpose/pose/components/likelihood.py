@@ -135,7 +135,4 @@ def _strips(regions: np.ndarray) -> np.ndarray:
             bits[regions[row, column], row] |= _ONE << np.uint64(column)
     bits[0] = 0
     labels, rows = np.nonzero(bits)
-    strips = np.empty((len(rows), 3), np.uint64)
-    for strip, (label, row) in enumerate(zip(labels, rows)):
-        strips[strip, 0], strips[strip, 1], strips[strip, 2] = label, row, bits[label, row]
-    return strips
+    return np.column_stack((labels.astype(np.uint64), rows.astype(np.uint64), bits.ravel()[labels * ROWS + rows]))

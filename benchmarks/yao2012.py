@@ -1,6 +1,8 @@
 """The experiments of Yao, Gall and Van Gool 2012 on the rendered scenes, and the speed of `--preset silhouette`.
 
-usage: yao2012.py [--only experiments|speed] [--plot FILE]
+usage: yao2012.py [--only experiments|speed] [--model MODEL] [--plot FILE]
+
+--model takes one that was trained on the two training scenes already.
 """
 
 import argparse
@@ -143,11 +145,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", choices=("experiments", "speed"))
     parser.add_argument("--plot", type=Path, default=Path("yao2012.png"), metavar="FILE")
+    parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        model = Path(folder, "lab.actpose")
-        timed(ACTPOSE, "train", *TRAINING, "-o", model, *PRESET)
+        model = arguments.model or Path(folder, "lab.actpose")
+        if not arguments.model:
+            timed(ACTPOSE, "train", *TRAINING, "-o", model, *PRESET)
         if arguments.only != "experiments":
             speed(model, Path(folder, "speed"))
         if arguments.only != "speed":

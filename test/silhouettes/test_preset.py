@@ -127,6 +127,15 @@ def test_a_filmed_person_sits(data):
     assert heights["neck"] > heights["pelvis"] + 0.4 > heights["right_ankle"] + 0.65
 
 
+def test_people_in_a_crowd_keep_their_ids(data):
+    truth = read_take(data / "rendered/crowd/truth").motions.values()
+    steps = steps_of(data / "rendered/crowd", 5, 7.5)
+    people = steps[-1].people
+    poses = [one.positions[np.abs(one.times - people.stamp).argmin()] for one in truth]
+    assert {skeleton.person for step in steps for skeleton in step.people.skeletons} == {0, 1, 2}
+    assert max(min(limb_error(skeleton, pose) for skeleton in people.skeletons) for pose in poses) < 0.1
+
+
 @pytest.mark.parametrize(("scene", "limit"), [("lab_test", 40), ("kitchen", 75)])
 def test_accuracy(scene, limit, data, tmp_path):
     options = ["--set", "recording.end=15"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scenes import camera_at, motion
 
 from actpose.actions.cuboids import SLACK, TICKS, respond
-from actpose.actions.stages import Actions2D
+from actpose.actions.stages import Actions2D, most_confident
 from actpose.cues.appearance import CROP, Appearance, channels
 from actpose.cues.foreground import Cutout
 from actpose.cues.foreground_model import FOREGROUND
@@ -29,7 +29,7 @@ from actpose.warmup import warm_up
 
 SETTINGS = load_settings("silhouette")
 PRESET = ("--preset", "silhouette")
-EARLY = ("--set", "recording.end=7.5")
+EARLY = ("--set=recording.end=7.5", "--set=pose.particles=40")
 
 
 def texture(seed):
@@ -62,6 +62,14 @@ def test_responses_are_differences_within_a_cuboid(seed, down, across):
     assert (np.ptp(pairs, axis=1) < (5, 15, 15, 1)).all()
 
 
+@given(st.integers(0, 999), st.integers(1, 4))
+def test_fusion_names_the_class_of_the_max_rule(seed, count):
+    views = np.random.default_rng(seed).dirichlet(np.ones(5), (count, 9))
+    fused = most_confident(list(views))
+    assert (fused.argmax(axis=1) == views.max(axis=0).argmax(axis=1)).all()
+    assert fused.sum(axis=1) == pytest.approx(1)
+
+
 def test_the_box_is_steadier_than_the_silhouette_and_comes_at_15_hz():
     camera, appearance = camera_at("cam", (5, 0, 1)), Appearance()
     people = People(0, (Skeleton(3, motion(slice(1))[0], *[None] * 4),))
@@ -79,6 +87,14 @@ def test_the_box_is_steadier_than_the_silhouette_and_comes_at_15_hz():
 @pytest.fixture(scope="module")
 def unlabelled(sample, tmp_path_factory):
     return shutil.copytree(sample, tmp_path_factory.mktemp("site") / "room", ignore=shutil.ignore_patterns("truth"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_forests():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("actpose.training.cuboids._INSTANTS", 900)
+        patch.setattr("actpose.training.cuboids._TREES", 30)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +120,7 @@ def test_labels_come_from_the_truth_where_there_is_one(actpose, sample, tmp_path
     (room / "truth/actions.csv").write_text("person,start,end,action\n0,2.2,5.9,Greet\n0,6.2,7.5,go\n")
     options = (*PRESET, "--cameras", "cam1,cam2")
     actpose("train", room, "-o", tmp_path / "model", *options, *EARLY, "--set=training.trees=8")
-    stretch = ("--set=recording.start=5", "--set=pose.particles=50")
+    stretch = ("--set=recording.start=5",)
     actpose("track", room, "-o", tmp_path / "out", "--model", tmp_path / "model", *options, *EARLY, *stretch)
     assert [segment.action for segment in read_segments(tmp_path / "out/actions_2d.csv")] == ["Greet", "go"]
 

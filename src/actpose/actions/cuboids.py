@@ -31,7 +31,7 @@ def respond(layers: np.ndarray, shifts: np.ndarray, pairs: np.ndarray) -> np.nda
         shifted = layers[:, shifts[row, 0] :, shifts[row, 1] :]
         for k in range(len(pairs)):
             p, q = pairs[k, 0], pairs[k, 1]
-            difference = np.int64(shifted[p[0], p[1], p[2], p[3]]) - np.int64(shifted[q[0], q[1], q[2], q[3]])
+            difference = int(np.int64(shifted[p[0], p[1], p[2], p[3]]) - np.int64(shifted[q[0], q[1], q[2], q[3]]))
             responses[row, k] = min(max(128 + difference, 1), 255)
     return responses
 

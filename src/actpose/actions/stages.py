@@ -1,6 +1,7 @@
 """Stages 2 and 4: the same voting and decoding, on each view's keypoints and on the 3D skeletons."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,8 +15,22 @@ from actpose.errors import InputError
 from actpose.records import APPEARANCE, APPEARANCE_SHAPE, Action, Actions, Model, Observations, Part, People, View
 from actpose.settings import Settings
 
-_NewVoter = Callable[[str], Voter | CuboidVoter]
-"""From the name of a source."""
+
+@dataclass(frozen=True)
+class _Poll:
+    """How a stage gathers its votes."""
+
+    classes: tuple[str, ...]
+    new_voter: Callable[[str], Voter | CuboidVoter]
+    """From the name of a source."""
+    fuse: Callable[[list[np.ndarray]], np.ndarray] = np.maximum.reduce
+    """The max rule, on each source's confidences (ticks, classes)."""
+
+
+def most_confident(views: list[np.ndarray]) -> np.ndarray:
+    """At each tick, the row that has the max rule's winner. It keeps its lead, which other views would narrow."""
+    rows = np.array(views)
+    return rows[rows.max(axis=2).argmax(axis=0), np.arange(rows.shape[1])]
 
 
 def action_of(person: int, classes: tuple[str, ...], label: int, confidences: np.ndarray, start: float) -> Action:
@@ -27,10 +42,10 @@ def action_of(person: int, classes: tuple[str, ...], label: int, confidences: np
 class _Person:
     """The votes of every source that sees one person, and the label that they lead to."""
 
-    def __init__(self, person: int, stamp: float, classes: tuple[str, ...], new_voter: _NewVoter, cost: float) -> None:
-        self._person, self._classes, self._new_voter = person, classes, new_voter
+    def __init__(self, person: int, stamp: float, poll: _Poll, cost: float) -> None:
+        self._person, self._poll = person, poll
         self._voters: dict[str, Voter | CuboidVoter] = {}
-        self._decoder = LiveDecoder(len(classes), tick_at(stamp), cost)
+        self._decoder = LiveDecoder(len(poll.classes), tick_at(stamp), cost)
         self._action: Action | None = None
         self._arrival = self.stamp = stamp
 
@@ -38,28 +53,32 @@ class _Person:
         self.stamp = max(self.stamp, stamp)
         self._voters = {name: voter for name, voter in self._voters.items() if stamp - voter.stamp <= LONGEST_GAP}
         if source not in self._voters:
-            self._voters[source] = self._new_voter(source)
+            self._voters[source] = self._poll.new_voter(source)
         if self._voters[source].add(np.array([stamp]), seen[None]):
             self._action = None
 
     def action(self) -> Action:
         if self._action is None:
             ticks = self._decoder.first_open, tick_at(self.stamp)
-            fused = np.maximum.reduce([voter.confidences(*ticks) for voter in self._voters.values()])  # The max rule.
+            fused = self._poll.fuse([voter.confidences(*ticks) for voter in self._voters.values()])
             self._decoder.update(fused)
             start = min(max(self._decoder.start / RATE, self._arrival), self.stamp)
-            self._action = action_of(self._person, self._classes, self._decoder.action, fused[-1], start)
+            self._action = action_of(self._person, self._poll.classes, self._decoder.action, fused[-1], start)
         return self._action
 
 
-def _on_poses(arrays: Part, settings: Settings, flat: bool) -> tuple[tuple[str, ...], _NewVoter]:
+def _on_poses(arrays: Part, settings: Settings, flat: bool) -> _Poll:
     recogniser = Recogniser.from_arrays(arrays)
-    return recogniser.classes, lambda _: Voter(recogniser, settings.actions.strangeness, LIVE_TRUST, flat)
+    return _Poll(recogniser.classes, lambda _: Voter(recogniser, settings.actions.strangeness, LIVE_TRUST, flat))
+
+
+def _on_layers(site: SiteForests) -> _Poll:
+    return _Poll(site.classes, lambda camera: CuboidVoter(site.forests[camera], LIVE_TRUST), most_confident)
 
 
 class _Stage:
-    def __init__(self, classes: tuple[str, ...], new_voter: _NewVoter, settings: Settings) -> None:
-        self._classes, self._new_voter, self._cost = classes, new_voter, settings.actions.steadiness
+    def __init__(self, poll: _Poll, settings: Settings) -> None:
+        self._poll, self._cost = poll, settings.actions.steadiness
         self._people: dict[int, _Person] = {}
 
     def reset(self) -> None:
@@ -74,7 +93,7 @@ class _Stage:
         if np.isnan(seen).all():
             return
         if person not in self._people:
-            self._people[person] = _Person(person, stamp, self._classes, self._new_voter, self._cost)
+            self._people[person] = _Person(person, stamp, self._poll, self._cost)
         self._people[person].add(source, stamp, seen)
 
 
@@ -83,10 +102,7 @@ class Actions2D(_Stage):
 
     def __init__(self, model: Model, settings: Settings) -> None:
         self._site = site = SiteForests.from_arrays(model.appearance) if uses_appearance(model, settings) else None
-        if site:
-            super().__init__(site.classes, lambda camera: CuboidVoter(site.forests[camera], LIVE_TRUST), settings)
-        else:
-            super().__init__(*_on_poses(model.actions_2d, settings, flat=True), settings)
+        super().__init__(_on_layers(site) if site else _on_poses(model.actions_2d, settings, flat=True), settings)
 
     def step(self, observations: Observations) -> Actions:
         self._forget_the_absent(observations.stamp)
@@ -117,7 +133,7 @@ class Actions3D(_Stage):
     """Stage 4. Somebody who is wholly hidden keeps their last action for a second."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        super().__init__(*_on_poses(model.actions_3d, settings, flat=False), settings)
+        super().__init__(_on_poses(model.actions_3d, settings, flat=False), settings)
 
     def step(self, people: People) -> Actions:
         poses = {skeleton.person: visible(skeleton.positions, skeleton.seen) for skeleton in people.skeletons}

@@ -21,8 +21,9 @@ _FEWEST_PIXELS = 30
 _LEVELS_A_SPEED = 2.0
 """Of the flow channels, for a pixel of the crop a second."""
 _LEVELS = np.arange(256.0)
+_ROOT = np.sqrt(255 * _LEVELS).astype(np.uint8)
 _SIGNED_ROOT = 128 + np.sign(_LEVELS - 128) * np.sqrt(127 * np.abs(_LEVELS - 128))
-_CURVES = np.dstack([*[_LEVELS] * 3, *[np.sqrt(255 * _LEVELS)] * 4, _SIGNED_ROOT]).astype(np.uint8)
+_CURVES = np.dstack([*[_LEVELS] * 3, *[_ROOT] * 4, _SIGNED_ROOT]).astype(np.uint8)
 """Square roots of gradients and flow, so that faint and strong movements look more alike."""
 
 
@@ -59,7 +60,8 @@ class Appearance:
 
 def channels(crop: np.ndarray, earlier: np.ndarray, step: float) -> np.ndarray:
     """A layer's values, from two RGB crops of size CROP that are `step` seconds apart."""
-    grey, before = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (crop, earlier))
+    # The root brings out what moves in dark clothes.
+    grey, before = (cv2.LUT(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), _ROOT) for each in (crop, earlier))
     flow = cv2.calcOpticalFlowFarneback(before, grey, None, 0.5, 1, 7, 2, 5, 1.1, 0)  # type: ignore[call-overload]
     flow *= _LEVELS_A_SPEED / step
     planes = [

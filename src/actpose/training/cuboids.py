@@ -11,13 +11,13 @@ from actpose.actions.forest import REACH
 from actpose.training.trees import Samples, grow_forest
 
 _SIDE = 15
-_PAIRS, _TREES = 1024, 60
+_PAIRS, _TREES = 1024, 150
 _CHANNEL_SHARES = np.array([2, 1, 1, 7, 7, 7, 14, 14]) / 53
 """Colour gets few of the tests, since it tells more of clothes than of actions."""
-_INSTANTS, _VARIANTS = 6000, 5
-_OWN_WEIGHT = 3
+_INSTANTS, _VARIANTS = 12_000, 5
+_OWN_WEIGHT = 2
 """How much more often a camera's own clips are drawn than another's, which show the headings that it missed."""
-_SPEED_SPREAD, _GAIN_SPREAD = 0.15, 0.3
+_SPEED_SPREAD, _GAIN_SPREAD = 0.15, 0.2
 _KIND_OF_CHANNEL = np.array([0, 0, 0, 1, 1, 1, 2, 2])
 """Colour, gradients and flow."""
 
@@ -52,7 +52,7 @@ def draw_pairs(rng: np.random.Generator) -> np.ndarray:
 
 def _grow(clips: Sequence[Clip], classes: tuple[str, ...], two_sided: bool, rng: np.random.Generator) -> CuboidForest:
     """It learns from equally many instants of each class that the clips show."""
-    instants = defaultdict(list)
+    instants: dict[str, list[tuple[Clip, int]]] = defaultdict(list)
     for clip in clips:
         instants[clip.action] += [(clip, tick) for tick in range(clip.first, clip.end)]
     each = _INSTANTS // len(instants)

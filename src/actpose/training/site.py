@@ -110,7 +110,7 @@ def _layers_of(recording: Recording, take: Take) -> dict[tuple[str, int], tuple[
 
 def _pose_at(motion: Motion, stamp: float) -> np.ndarray:
     """The joints that are known at that time, if any."""
-    row = min(motion.times.searchsorted(stamp), len(motion.times) - 1)
+    row = min(int(motion.times.searchsorted(stamp)), len(motion.times) - 1)
     pose = motion.positions[row]
     return pose[np.isfinite(pose).all(axis=1) & (abs(motion.times[row] - stamp) <= _NEAREST_POSE)]
 

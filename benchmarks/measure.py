@@ -7,7 +7,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,17 +25,25 @@ class Cost:
     output: str
 
 
+# A child's peak memory starts at its parent's, so the command is started by a small process of its own.
+_LAUNCHER = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"\\n{usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}", end="", file=sys.stderr)
+sys.exit(status)
+"""
+
+
 def timed(*command: object) -> Cost:
     """Run a command that must succeed."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - began
-        output.seek(0), errors.seek(0)
-        if status:
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
-        return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, output.read())
+    began = time.perf_counter()
+    run = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)], capture_output=True, text=True)
+    errors, _, usage = run.stderr.rpartition("\n")
+    if run.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{errors}")
+    cpu, megabytes = map(float, usage.split())
+    return Cost(cpu, time.perf_counter() - began, megabytes, run.stdout)
 
 
 def track(recording: Path, out: Path, *options: object) -> tuple[Cost, int]:

@@ -6,7 +6,5 @@ import platformdirs
 
 
 def cache_folder(name: str) -> Path:
-    """A folder in the user's cache, which `XDG_CACHE_HOME` moves."""
-    folder = platformdirs.user_cache_path("actpose") / name
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    """A folder in the user's cache, which `XDG_CACHE_HOME` moves. It may not exist yet."""
+    return platformdirs.user_cache_path("actpose") / name

@@ -21,6 +21,8 @@ from actpose.settings.tracking import KeypointSettings
 _WATCH_INTERVAL = 0.1
 _SWEEP_SHARE = 0.2
 """Of the search rate, what goes to places where nothing moves."""
+_LONGEST_DEBT = 0.25
+"""Seconds for which the search may rest after a costly find, so that the next person is not kept waiting."""
 _MOST_WITNESSES = 3
 _MOST_FOLLOWING_LOOKS = 2
 
@@ -50,7 +52,9 @@ class Search:
     def run(self, scenes: Sequence[Scene], stamp: float) -> None:
         """Add to the scenes' sightings."""
         # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
-        self._credit = min(self._credit + self._rate * (stamp - self._stamp), 2 * self._rate)
+        self._credit = min(
+            max(self._credit, -_LONGEST_DEBT * self._rate) + self._rate * (stamp - self._stamp), 2 * self._rate
+        )
         self._stamp = stamp
         self._follow(scenes)
         for scene, tile in self._places(scenes, stamp):

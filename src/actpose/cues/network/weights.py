@@ -80,6 +80,7 @@ def _digest(content: bytes) -> str:
 
 def _store(path: Path, content: bytes) -> None:
     """All at once, since several nodes may start together."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(f".{os.getpid()}")
     partial.write_bytes(content)
     partial.replace(path)

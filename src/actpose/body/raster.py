@@ -11,6 +11,9 @@ from numba.extending import intrinsic
 
 from actpose.compiled import kernel
 
+Single = Any
+"""A float32, which type checkers do not take for a number."""
+
 COLUMNS = 64
 _ZERO, _ONE, _TINY, _FAR, _WIDTH = np.array([0, 1, 1e-6, 1e6, COLUMNS], np.float32)
 _ALL_BITS = ~np.uint64(0)
@@ -106,20 +109,22 @@ def _tangents(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _with_disc(left: float, right: float, x: float, below: float, radius: float) -> tuple[float, float]:
+def _with_disc(left: Single, right: Single, x: Single, below: Single, radius: Single) -> tuple[Single, Single]:
     squared = radius * radius - below * below
     half = np.sqrt(abs(squared)) if squared > _ZERO else -_FAR
     return min(left, x - half), max(right, x + half)
 
 
 @kernel
-def _with_side(left: float, right: float, x: float, below: float, reach: float, slope: float) -> tuple[float, float]:
+def _with_side(
+    left: Single, right: Single, x: Single, below: Single, reach: Single, slope: Single
+) -> tuple[Single, Single]:
     crossing, crosses = x + slope * below, abs(below) < reach
     return min(left, crossing if crosses else _FAR), max(right, crossing if crosses else -_FAR)
 
 
 @kernel
-def _next(place: float, limit: float) -> np.int32:
+def _next(place: Single, limit: Single) -> np.int32:
     """The first row or column beyond a place."""
     return np.int32(min(max(place + _ONE, _ZERO), limit))
 

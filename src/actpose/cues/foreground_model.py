@@ -1,6 +1,7 @@
 """One camera's model of the empty room: a colour for each pixel, under a gain that is measured in every frame."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,8 +11,9 @@ from actpose.compiled import kernel
 BACKGROUND, SHADOW, FOREGROUND = range(3)
 """`SHADOW` is darker than the room and of its hue. Grey clothes before a grey wall look the same."""
 
-Colour = tuple[float, float, float]
+Colour = tuple[Any, Any, Any]
 
+_SQUARE = np.ones((3, 3), np.uint8)
 _WHITE = np.float32(255)
 _CELL = 5
 """One pixel of each cell is tested first, and the others only near a change."""
@@ -37,8 +39,8 @@ _TURNS = 16
 class Background:
     def __init__(self, empty: Sequence[np.ndarray]) -> None:
         """From one or more RGB pictures. Somebody who is in them leaves a ghost, until they have stepped out of it."""
-        self._colours = np.mean(empty, axis=0, dtype=np.float32)
-        contrast = cv2.morphologyEx(cv2.cvtColor(self._colours, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, None)
+        self._colours = np.asarray(np.mean(empty, axis=0, dtype=np.float32))
+        contrast = cv2.morphologyEx(cv2.cvtColor(self._colours, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, _SQUARE)
         self._slack = _CONTRAST_SHARE * contrast
         self._changed_for = np.zeros_like(self._slack)
         self._all_cells = np.ones(contrast[::_CELL, ::_CELL].shape, np.uint8)
@@ -57,7 +59,7 @@ class Background:
         model = self._colours, self._slack, self._gain, np.float32(max(noise, _LEAST_NOISE))
         changed = np.minimum(_classify(rgb, self._all_cells, _CELL, *model), 1)
         changed &= cv2.boxFilter(changed, -1, (3, 3), normalize=False) >= _LEAST_CELLS
-        cells = cv2.dilate(changed, None, iterations=2)
+        cells = cv2.dilate(changed, _SQUARE, iterations=2)
         states = _classify(rgb, cells, 1, *model)
         left, top, width, height = (_CELL * side for side in cv2.boundingRect(cells))
         if width:
@@ -83,7 +85,7 @@ class Background:
                 cv2.drawContours(states, [contour], 0, BACKGROUND, cv2.FILLED)
             elif all(_contrast(rgb, part) < least * _contrast(self._colours, part) for part in (contour, rim)):
                 inside = cv2.drawContours(np.zeros_like(states), [contour], 0, 1, cv2.FILLED)
-                ghost = cv2.dilate(inside, None, iterations=2) > 0
+                ghost = cv2.dilate(inside, _SQUARE, iterations=2) > 0
                 self._colours[ghost], states[ghost] = rgb[ghost] / self._gain, BACKGROUND
 
 
@@ -96,7 +98,7 @@ def _gauge(rgb: np.ndarray, colours: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 @kernel
-def _state(seen: Colour, room: Colour, slack: float, noise: float) -> int:
+def _state(seen: Colour, room: Colour, slack: float, noise: np.float32) -> int:
     """The change is split into one along the room's colour, which is brightness, and the rest, which is hue."""
     change = seen[0] - room[0], seen[1] - room[1], seen[2] - room[2]
     squared = change[0] * change[0] + change[1] * change[1] + change[2] * change[2]
@@ -119,10 +121,10 @@ def _classify(
     colours: np.ndarray,
     slack: np.ndarray,
     gain: np.ndarray,
-    noise: float,
+    noise: np.float32,
 ) -> np.ndarray:
     """The state of every `step`th pixel of every `step`th row, in the cells that are `wanted`."""
-    states = np.zeros(slack[::step, ::step].shape, np.uint8)
+    states: np.ndarray = np.zeros(slack[::step, ::step].shape, np.uint8)
     red, green, blue = gain
     span = _CELL // step
     for row in range(len(states)):
@@ -142,7 +144,7 @@ def _classify(
 
 @kernel
 def _contrast(picture: np.ndarray, contour: np.ndarray) -> float:
-    total = 0.0
+    total: Any = 0.0
     for x, y in contour[:, 0]:
         if 2 <= y < picture.shape[0] - 2 and 2 <= x < picture.shape[1] - 2:
             for channel in range(3):

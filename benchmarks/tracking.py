@@ -2,7 +2,7 @@
 
 usage: tracking.py [--heavy] [--plot FILE]
 
---heavy also runs the peer's full and heavy models, which takes ten minutes more.
+--heavy also runs the peer's full and heavy models on the plotted scene, which takes five minutes more.
 """
 
 import argparse
@@ -74,7 +74,7 @@ def main() -> None:
         track(DATA / PLOTTED, out / "ours", "--set", "recording.end=1")  # Warms the caches.
         print_header("Recording", "Tracker", "CPU ms a frame", "Speed ratio", "MB", *FIGURES)
         for scene in ONE_PERSON:
-            models = ["lite", "full", "heavy"] if arguments.heavy and scene != "rendered/home" else ["lite"]
+            models = ["lite", "full", "heavy"] if arguments.heavy and scene == PLOTTED else ["lite"]
             points = compare(scene, out, models, presets)
             if arguments.plot and scene == PLOTTED:
                 plot(points, arguments.plot)

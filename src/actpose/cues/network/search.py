@@ -52,9 +52,8 @@ class Search:
     def run(self, scenes: Sequence[Scene], stamp: float) -> None:
         """Add to the scenes' sightings."""
         # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
-        self._credit = min(
-            max(self._credit, -_LONGEST_DEBT * self._rate) + self._rate * (stamp - self._stamp), 2 * self._rate
-        )
+        carried = max(self._credit, -_LONGEST_DEBT * self._rate)
+        self._credit = min(carried + self._rate * (stamp - self._stamp), 2 * self._rate)
         self._stamp = stamp
         self._follow(scenes)
         for scene, tile in self._places(scenes, stamp):

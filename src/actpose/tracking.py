@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
@@ -113,9 +114,10 @@ def track_to_folder(
             run.people.update(skeleton.person for skeleton in step.people.skeletons)
             on_frame(frames.stamp)
         run.notes += complaints(pipeline.estimator.view_health)
+        if output.smooth and run.people:
+            take.close()
+            _smooth_take(output.folder, model, settings, hindsight)
         run.complete = True
-    if output.smooth and run.people:
-        _smooth_take(output.folder, model, settings, hindsight)
     return run
 
 
@@ -125,8 +127,12 @@ def _smooth_take(folder: Path, model: Model, settings: Settings, hindsight: Hind
         for person, motion in read_motions(folder).items()
     }
     segments = recognize(motions, model, settings, smooth=True)
-    write_take(folder, Take(motions))
-    write_segments(folder / ACTIONS_FILE, segments)
+    # The live result stays whole until the smoothed one is.
+    with TemporaryDirectory(dir=folder) as scratch:
+        write_take(Path(scratch), Take(motions))
+        write_segments(Path(scratch) / ACTIONS_FILE, segments)
+        for path in Path(scratch).iterdir():
+            path.replace(folder / path.name)
 
 
 def _write_run(path: Path, run: Run, began: tuple[float, float]) -> None:

@@ -3,10 +3,12 @@
 import importlib
 import logging
 import os
+import signal
 from typing import Any
 
 import click
 
+from actpose.cli.interrupts import interrupt_on
 from actpose.errors import InputError
 
 COMMANDS = {
@@ -49,5 +51,6 @@ def main() -> None:
     """3D poses and actions of people, from ordinary cameras and a small CPU."""
     # Our matrices are small, so BLAS threads would only spin. This must be said before numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    interrupt_on(signal.SIGINT, signal.SIGTERM)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("actpose").setLevel(logging.INFO)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from actpose.cli import options
+from actpose.cli.interrupts import interrupt_on
 from actpose.errors import InputError
 from actpose.settings import Settings
 
@@ -37,7 +38,6 @@ class Job:
         from actpose.tracking import track_to_folder
 
         cv2.setNumThreads(1)  # On pictures as small as ours, its threads cost more than they gain.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         self.output.check_is_free()
         recording = open_recording(self.recording, self.settings, self.calibration, self.cameras)
         with seconds_bar(self.recording.name, recording.start, recording.duration, with_bar) as on_frame:
@@ -100,6 +100,17 @@ def _distinct_names(recordings: tuple[Path, ...]) -> list[Path]:
     raise InputError(f"{Counter(paths).most_common(1)[0][0]} is given twice: name each recording once")
 
 
+def _run_in_worker(job: Job) -> str:
+    """The parent passes Ctrl-C on as SIGTERM, upon which the results are closed and no further job begins."""
+    interrupt_on(signal.SIGTERM)
+    try:
+        return job.run(with_bar=False)
+    except KeyboardInterrupt:
+        os._exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 def _run_all(jobs: list[Job]) -> None:
     from concurrent.futures import ProcessPoolExecutor, as_completed
 
@@ -107,9 +118,14 @@ def _run_all(jobs: list[Job]) -> None:
     from tqdm import tqdm
 
     failures = 0
-    pool = ProcessPoolExecutor(min(cpu_count(), len(jobs)), multiprocessing.get_context("spawn"))
+    pool = ProcessPoolExecutor(
+        min(cpu_count(), len(jobs)),
+        multiprocessing.get_context("spawn"),
+        signal.signal,
+        (signal.SIGINT, signal.SIG_IGN),
+    )
     try:
-        running = {pool.submit(job.run, with_bar=False): job for job in jobs}
+        running = {pool.submit(_run_in_worker, job): job for job in jobs}
         for future in tqdm(as_completed(running), total=len(jobs), unit="recording", disable=None, leave=False):
             error = future.exception()
             failures += error is not None
@@ -117,6 +133,10 @@ def _run_all(jobs: list[Job]) -> None:
                 click.echo(
                     f"Error: {running[future].recording}: {error}" if error else future.result(), err=bool(error)
                 )
+    except KeyboardInterrupt:
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
     if failures:

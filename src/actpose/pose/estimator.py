@@ -1,6 +1,7 @@
 """Stage 3. It owns the people: who they are, when they come and go, and how each is posed."""
 
 import logging
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -60,7 +61,6 @@ class PoseEstimator:
         for newcomer in self.method.find(self._people, observations, self._returning):
             self._welcome(newcomer)
         self._drop_doubles()
-        self._keep_nearest()
         return People(observations.stamp, tuple(person.skeleton() for person in self._people))
 
     def _action_prior(self, person: Person, beliefs: Sequence[Actions]) -> np.ndarray:
@@ -87,11 +87,15 @@ class PoseEstimator:
         return min(reachable, key=lambda person: newcomer.distance(person.joints[0]), default=None)
 
     def _welcome(self, newcomer: Newcomer) -> None:
-        if person := self._returning(newcomer):
-            (self._lost if person in self._lost else self._people).remove(person)
-            person.restart(newcomer.body, newcomer.stamp)
-        elif any(newcomer.distance(person.joints[0]) < 1.5 * _SAME_PLACE for person in self._people):
+        person = self._returning(newcomer)
+        if person in self._people:
+            self._people.remove(person)
+        is_double = not person and any(newcomer.distance(one.joints[0]) < 1.5 * _SAME_PLACE for one in self._people)
+        if is_double or not self._make_room(newcomer):
             return
+        if person:
+            self._lost = [one for one in self._lost if one is not person]
+            person.restart(newcomer.body, newcomer.stamp)
         else:
             swarm = Swarm(self._manifolds, self._settings, seed=self._next_number)
             person = Person(self._next_number, newcomer.body, newcomer.stamp, swarm)
@@ -109,13 +113,19 @@ class PoseEstimator:
                 self._lost.append(person)
         self._people = kept
 
-    def _keep_nearest(self) -> None:
+    def _make_room(self, newcomer: Newcomer) -> bool:
+        """At the limit, the person farthest from the cameras gives way to somebody who is clearly nearer."""
         most = self._settings.most_people
-        if len(self._people) <= most or not self._rig.cameras:
-            return
+        if len(self._people) < most:
+            return True
         if not self._has_warned:
             logger.warning(f"More than {most} people are in view: keeping the nearest. pose.most_people sets the limit")
             self._has_warned = True
-        centres = np.array([camera.centre for camera in self._rig.cameras])
-        nearest = sorted(self._people, key=lambda one: np.linalg.norm(centres - one.joints[0], axis=1).min())[:most]
-        self._people = [person for person in self._people if person in nearest]
+
+        def remoteness(pelvis: np.ndarray) -> float:
+            return min(math.dist(pelvis, camera.centre) for camera in self._rig.cameras)
+
+        farthest = max(self._people, key=lambda person: remoteness(person.joints[0]))
+        if is_nearer := remoteness(newcomer.body[:3]) < remoteness(farthest.joints[0]) - _SAME_PLACE:
+            self._people.remove(farthest)
+        return is_nearer

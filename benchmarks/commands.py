@@ -72,7 +72,7 @@ def commands(scratch: Path) -> None:
         "evaluate": lambda take: ["evaluate", take, take],
         "convert to TRC": lambda take: ["convert", take, scratch / "out.trc"],
         "convert to BVH": lambda take: ["convert", take, scratch / "out.bvh"],
-        "convert to a bag": lambda take: ["convert", take, scratch / f"{take.name}.bag"],
+        "convert to a bag": lambda take: ["convert", take, scratch / f"{take.name}.mcap"],
     }
     print_header("Command", "CPU s, a take of 1 minute", "Of 10 minutes", "MB, 1 minute", "MB, 10 minutes")
     for name, line in lines.items():

@@ -10,8 +10,8 @@ def interrupt_on(*signals: signal.Signals) -> None:
 
 
 def _interrupt(_number: int, frame: FrameType | None) -> None:
-    # A kernel calls this module to return an array, and does not expect it to raise. So try again in a moment.
-    if frame and frame.f_globals.get("__name__") == "numba.core.serialize":
+    # Kernels call that part of numba to return an array, and do not expect it to raise. So try again in a moment.
+    if frame and frame.f_globals.get("__name__") in ("numba.core.serialize", __name__):
         signal.setitimer(signal.ITIMER_REAL, 0.001)
     else:
         raise KeyboardInterrupt

@@ -3,7 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -74,7 +74,9 @@ def new_bag(path: Path) -> Iterator[BagWriter]:
         with Writer(folder, version=8, storage_plugin=plugin) as writer:
             yield BagWriter(writer)
         if path.suffix == ".bag":
-            convert([folder], path, "sqlite3", 8, None, "file", None, get_typestore(Stores.ROS1_NOETIC), (), (), (), ())
+            store = get_typestore(Stores.ROS1_NOETIC)
+            with redirect_stdout(None):  # It prints a line for each type that ROS 1 lacks.
+                convert([folder], path, "sqlite3", 8, None, "file", None, store, (), (), (), ())
         elif plugin == StoragePlugin.MCAP:
             next(folder.glob("*.mcap")).rename(path)
         else:

@@ -17,6 +17,8 @@ from actpose.settings import Settings
 
 _LONGEST_EXTRAPOLATION = 0.2
 _OFF_CENTRE = 0.08
+_SPARE_LOOKS = 1.2
+"""For each camera. So with few cameras too, somebody still is not looked at in every frame."""
 _STILL_SHARE = 0.5
 _BRISK_SPEED = 0.6
 """Metres a second of the quickest joints, from which a person gets all their looks."""
@@ -57,7 +59,8 @@ class KeypointCue:
         ]
         if pictured := [scene for scene in scenes if scene.picture]:
             self._turns = {one.person: self._turns.get(one.person) or Turns() for one in people.skeletons}
-            wanted = {one.person: self._settings.looks * _need(one) for one in people.skeletons}
+            in_full = min(self._settings.looks, _SPARE_LOOKS * len(pictured))
+            wanted = {one.person: in_full * _need(one) for one in people.skeletons}
             rationing = min(1.0, self._settings.most_looks / (sum(wanted.values()) or 1))
             for person, looks in wanted.items():
                 self._follow(person, pictured, looks * rationing, frames.stamp)
@@ -75,13 +78,12 @@ class KeypointCue:
         views = {
             scene: one for scene in scenes for one in scene.expected if one.person == person and is_worth_a_look(one)
         }
-        # One view needs the 3D head for depth, and that head needs the whole crop.
-        landmarks = self._narrow if len(views) > 1 else self.search.landmarks
         for scene in self._turns[person].choose(views, stamp, looks):
             crop = views[scene].crop()
-            look = landmarks.look(scene.rgb(), crop)
+            look = self._narrow.look(scene.rgb(), crop)
+            # A lone view has no other to make up for a crop that was off.
             if look and len(views) == 1 and np.hypot(*(look.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
-                look = landmarks.look(scene.rgb(), look.crop) or look
+                look = self.search.landmarks.look(scene.rgb(), look.crop) or look
             self._turns[person].record(scene, stamp, look.sighting if look else None, views[scene])
             if look:
                 scene.sightings.append(replace(look.sighting, person=person))

@@ -19,6 +19,8 @@ from actpose.records import Picture, Sighting
 from actpose.settings.tracking import KeypointSettings
 
 _WATCH_INTERVAL = 0.1
+_WHOLE_INTERVAL = 0.19
+"""Between searches of a picture in which everything moves, as it does when the camera does."""
 _SWEEP_SHARE = 0.2
 """Of the search rate, what goes to places where nothing moves."""
 _LONGEST_DEBT = 0.25
@@ -103,7 +105,10 @@ class Search:
             yield scene, self._tiles[scene.camera.name].next_in_sweep(scene.camera)
         if stirring:
             scene, moving = stirring[0]
-            yield scene, moving[self._turn % min(len(moving), 2)]
+            tile = moving[self._turn % min(len(moving), 2)]
+            is_all = tile.side >= max(scene.camera.lens.size)
+            if not is_all or stamp - self._searched[scene.camera.name] >= _WHOLE_INTERVAL:
+                yield scene, tile
 
     def _meet(self, scene: Scene, crop: Crop, earlier_looks: int = 0) -> np.ndarray | None:
         """Look closely. If that shows somebody new, note the sighting and return roughly where their joints are."""

@@ -32,7 +32,7 @@ _FEW_PARTICLES = 16
 
 # Nothing averages out a lone view's errors, and depth must come from the network, the floor and the manifolds.
 _LONE_TRUST = 0.25
-_LONE_PARTICLES = 128
+_LONE_PARTICLES = 96
 _LONE_MANIFOLD_TRUST = 2.5
 _DEPTH_SECONDS = 0.03
 _FLOOR_SECONDS = 0.1

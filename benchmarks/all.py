@@ -1,4 +1,4 @@
-"""Every benchmark in turn: each command, preset and node. It takes about an hour and a half on two idle cores."""
+"""Every benchmark in turn: each command, preset and node."""
 
 import subprocess
 import sys

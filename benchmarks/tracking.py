@@ -57,6 +57,7 @@ def plot(points: dict[str, tuple[float, float]], path: Path) -> None:
             axes.annotate(name.removeprefix("peer, "), point, xytext=(5, 5), textcoords="offset points")
     axes.set(xscale="log", xlabel="CPU time (the peer's lite model = 1)", ylabel="debiased error (mm)", ylim=(0, 60))
     axes.set_xticks([0.2, 0.5, 1, 2, 5], ["0.2", "0.5", "1", "2", "5"])
+    axes.minorticks_off()
     axes.set_title("Four cameras, the rendered kitchen")
     axes.legend()
     axes.grid(alpha=0.3)

@@ -36,7 +36,7 @@ class Settings(Group, frozen=True):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "fast": {"keypoints.looks": 1.3, "keypoints.most_looks": 6, "keypoints.search_rate": 10},
+    "fast": {"keypoints.looks": 1.05, "keypoints.most_looks": 6, "keypoints.search_rate": 10},
     "silhouette": {"cues.kind": "silhouettes"},
     "components": {"cues.kind": "components"},
 }

@@ -103,6 +103,24 @@ def test_a_camera_that_was_moved_loses_its_weight():
     assert [name for name, view in room.estimator.view_health.items() if view.weight < 0.5] == ["cam1"]
 
 
+@pytest.mark.parametrize("bad", range(4))
+def test_the_camera_opposite_a_moved_one_is_not_blamed_when_views_take_turns(bad):
+    """The opposite camera gets its turn only together with the moved one, so each of its looks disagrees."""
+    cameras, poses, room = ring(4), motion(STANDING), Room()
+    moved = replace(cameras[bad], world_from_camera=cameras[bad].world_from_camera.copy())
+    moved.world_from_camera[:3, 3] += 0.25 * moved.rotation[:, 0]
+
+    def spoil(frame, camera, sighting):
+        if camera is cameras[(bad + 1 + frame // 9 % 2) % 4]:
+            return None
+        return (
+            sight(moved, poses[frame % len(poses)], room.random) if camera is cameras[bad] and frame > 10 else sighting
+        )
+
+    room.watch(cameras, np.tile(poses, (3, 1, 1)), spoil=spoil)
+    assert [name for name, view in room.estimator.view_health.items() if view.disagrees] == [f"cam{bad}"]
+
+
 def test_a_figure_that_hangs_above_the_floor_is_nobody_until_it_moves():
     lifted = np.array([0, 0, 0.7])
     assert not ids(Room().watch(ring(2), motion(slice(0, 1)).repeat(30, axis=0) + lifted))

@@ -13,7 +13,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-PATIENCE = 300
+PATIENCE = 120
 """Seconds. Only a failure takes so long, or the first compilation on a busy machine."""
 _TELL_OF_KERNELS = {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
 _DOMAINS = (20 + (os.getpid() + number) % 80 for number in itertools.count())

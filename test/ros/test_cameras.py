@@ -124,9 +124,11 @@ def test_a_knocked_camera_loses_its_weight(bench, rig):
     knock = np.eye(4)
     knock[:3, :3] = Rotation.from_euler("y", 3, degrees=True).as_matrix()
     rig["cam2"].place(CAMERAS["cam2"].world_from_camera @ knock)
-    bench.says("pose_estimator: camera cam2", "disagrees with the others")
-    bench.next(bench.skeletons, is_right, count=5)
-    rig["cam2"].place(CAMERAS["cam2"].world_from_camera)
+    try:
+        bench.says("pose_estimator: camera cam2", "disagrees with the others")
+        bench.next(bench.skeletons, is_right, count=5)
+    finally:
+        rig["cam2"].place(CAMERAS["cam2"].world_from_camera)
     bench.says("pose_estimator: camera cam2")
 
 

@@ -26,6 +26,8 @@ class Discord:
     own: float = 0.0
     others: float = 0.0
     """Among the other cameras, with this one left out."""
+    blame: float = 0.0
+    """The mean square of `own` over all comparisons, also those that lacked this camera. So cameras can be ranked."""
     weight: float = 1.0
 
     def add(self, own_square: float, others_square: float, share: float) -> None:
@@ -61,7 +63,7 @@ class Rig:
     def __init__(self) -> None:
         self.health: dict[str, ViewHealth] = defaultdict(ViewHealth)
         self._heard: dict[str, tuple[Camera, float]] = {}
-        self._stamp = 0.0
+        self._stamp = self._compared = 0.0
 
     @property
     def cameras(self) -> list[Camera]:
@@ -85,6 +87,7 @@ class Rig:
         sights = place - np.array([camera.centre for camera in offsets])
         distances = np.linalg.norm(sights, axis=1)
         owns, others = _left_out(sights / distances[:, None], np.array(list(offsets.values())).swapaxes(1, 2))
+        self._blame({camera.name: own for camera, own in zip(offsets, owns.tolist())})
         for camera, distance, own, other in zip(offsets, distances, owns.tolist(), others.tolist()):
             view = self.health[camera.name]
             view.looks += 1
@@ -96,10 +99,19 @@ class Rig:
             view.error_px = float(max(view.place.own, view.limbs.own) * camera.lens.focal / distance)
             view.stamp = self._stamp
 
+    def _blame(self, owns: Mapping[str, list[float]]) -> None:
+        """A camera is cleared by discord that goes on without it."""
+        share = min(max(self._stamp - self._compared, 0.01), 0.1) / _SECONDS
+        self._compared = self._stamp
+        for name in self._heard:
+            view, (place, *limbs) = self.health[name], owns.get(name, [0.0, 0.0])
+            view.place.blame += share * (place - view.place.blame)
+            view.limbs.blame += share * (fmean(limbs) - view.limbs.blame)
+
 
 def _reweigh(discords: list[Discord]) -> None:
     """A camera and the one opposite contradict each other alike. Blame the one without which the rest agree best."""
-    for rank, discord in enumerate(sorted(discords, key=lambda discord: -discord.own)):
+    for rank, discord in enumerate(sorted(discords, key=lambda discord: -discord.blame)):
         excess = discord.own / (_TOLERATED * max(discord.others, discord.usual))
         discord.weight = max(excess, 1.0) ** -6 if rank < len(discords) // 3 else 1.0
 

@@ -16,7 +16,7 @@ LAYERS = [
     {"records"},
     {"body", "cameras"},
     {"settings", "compiled"},
-    {"errors", "cache", "__init__"},
+    {"errors", "cache", "interrupts", "__init__"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 

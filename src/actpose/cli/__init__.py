@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from actpose.cli.interrupts import interrupt_on
 from actpose.errors import InputError
+from actpose.interrupts import interrupt_on
 
 COMMANDS = {
     "track": "Estimate poses and actions in a recording.",

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 from actpose.cli import options
-from actpose.cli.interrupts import interrupt_on
 from actpose.errors import InputError
+from actpose.interrupts import interrupt_on
 from actpose.settings import Settings
 
 if TYPE_CHECKING:

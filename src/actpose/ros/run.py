@@ -10,9 +10,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import resources, util
+from types import FrameType
 from typing import Any
 
 from actpose.errors import InputError
+from actpose.interrupts import interrupt
 from actpose.settings import Settings
 
 NODES = {
@@ -34,10 +36,10 @@ class Stop:
     requested = False
     patient = False
 
-    def on_signal(self, *_: Any) -> None:
+    def on_signal(self, number: int, frame: FrameType | None) -> None:
         is_first, self.requested = not self.requested, True
         if is_first and not self.patient:
-            raise KeyboardInterrupt
+            interrupt(number, frame)
 
     def wait(self, seconds: float) -> bool:
         """Sleep, and tell whether to stop."""
@@ -68,7 +70,7 @@ def ros_session(arguments: Sequence[str]) -> Iterator[Stop]:
         try:
             yield stop
         finally:
-            for number in _SIGNALS:
+            for number in (*_SIGNALS, signal.SIGALRM):
                 signal.signal(number, signal.SIG_IGN)
             rclpy.shutdown()
 

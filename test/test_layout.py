@@ -15,7 +15,7 @@ LAYERS = [
     {"figures"},
     {"records"},
     {"body", "cameras"},
-    {"settings", "compiled"},
+    {"settings", "compiled", "files"},
     {"errors", "cache", "interrupts", "__init__"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

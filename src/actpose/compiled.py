@@ -10,12 +10,13 @@ import numba
 from actpose.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_CONSTANTS = {"body", "figures.py"}
 
 
 def _edition() -> str:
     """numba notices a change to a kernel's own file only, but bakes in the kernels and constants of others too."""
     sources = {path: path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))}
-    baked_in = [source for path, source in sources.items() if b"@kernel" in source or path.parent.name == "body"]
+    baked_in = [text for path, text in sources.items() if b"@kernel" in text or _CONSTANTS & {*path.parts[-2:]}]
     return hashlib.sha256(b"".join(baked_in)).hexdigest()[:16]
 
 

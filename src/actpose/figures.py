@@ -8,7 +8,10 @@ from actpose.records import Layer, View
 
 ROWS, COLUMNS = 96, 64
 ROOM, SHADOW, FOREGROUND, DOOR, HIDDEN = range(5)
-"""The layers of the scene. `HIDDEN` is behind an occluder, beyond the picture, or a doorway that is still unknown."""
+"""The layers of the scene. `SHADOW` is darker than the room and of its hue, as grey clothes before a grey wall are too.
+
+`HIDDEN` is behind an occluder, beyond the picture, or a doorway that is still unknown.
+"""
 MAPS = ("pelvis", "neck", "head", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 """The cues cannot tell left from right, so both sides share a proposal map."""
 MAP_STEP = 2

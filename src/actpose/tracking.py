@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 
 from actpose.actions.takes import recognize
-from actpose.errors import InputError
+from actpose.files import check_is_free, staged
 from actpose.formats.door import DOOR_FILE, DoorWriter
 from actpose.formats.frame_sets import synchronize
 from actpose.formats.labels import write_segments
@@ -44,10 +43,7 @@ class Output:
     overwrite: bool = False
 
     def check_is_free(self) -> None:
-        if self.folder.exists() and not self.folder.is_dir():
-            raise InputError(f"{self.folder} is a file: the result needs a folder")
-        if not self.overwrite and (taken := [name for name in _RESULT_FILES if (self.folder / name).exists()]):
-            raise InputError(f"{self.folder / taken[0]} exists: choose another folder, or add --overwrite")
+        check_is_free([self.folder / name for name in _RESULT_FILES], self.overwrite)
 
 
 class Run(msgspec.Struct):
@@ -128,11 +124,9 @@ def _smooth_take(folder: Path, model: Model, settings: Settings, hindsight: Hind
     }
     segments = recognize(motions, model, settings, smooth=True)
     # The live result stays whole until the smoothed one is.
-    with TemporaryDirectory(dir=folder) as scratch:
-        write_take(Path(scratch), Take(motions))
-        write_segments(Path(scratch) / ACTIONS_FILE, segments)
-        for path in Path(scratch).iterdir():
-            path.replace(folder / path.name)
+    with staged(folder) as place:
+        write_take(place, Take(motions))
+        write_segments(place / ACTIONS_FILE, segments)
 
 
 def _write_run(path: Path, run: Run, began: tuple[float, float]) -> None:

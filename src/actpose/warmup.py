@@ -7,7 +7,7 @@ import numpy as np
 
 from actpose.actions.cuboids import SiteForests
 from actpose.actions.stages import Actions2D, Actions3D, uses_appearance
-from actpose.body.joints import BONES, JOINTS, KEYPOINTS
+from actpose.body.joints import BONES, HEAD, KEYPOINTS
 from actpose.body.kinematics import joint_positions, link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS, USUAL
 from actpose.cameras.camera import Camera
@@ -69,7 +69,7 @@ def _drawn(frame: int) -> FrameSet:
     if frame:
         pixels = _CAMERA.project(joint_positions(_BODY)).round().astype(np.int32)
         cv2.polylines(rgb, list(pixels[np.array(BONES)]), False, (30, 110, 40), 22)
-        cv2.circle(rgb, (pixels[JOINTS.index("head")] - (0, 8)).tolist(), 15, (200, 140, 110), cv2.FILLED)
+        cv2.circle(rgb, (pixels[HEAD] - (0, 8)).tolist(), 15, (200, 140, 110), cv2.FILLED)
     return FrameSet(frame / 10, (Frame(_CAMERA, frame / 10, LazyPicture(lambda: rgb)),))
 
 

@@ -14,9 +14,9 @@ from actpose.actions.cuboids import SLACK, TICKS, respond
 from actpose.actions.stages import Actions2D, most_confident
 from actpose.cues.appearance import CROP, Appearance, channels
 from actpose.cues.foreground import Cutout
-from actpose.cues.foreground_model import FOREGROUND
 from actpose.errors import InputError
 from actpose.evaluation.actions import score_actions
+from actpose.figures import FOREGROUND
 from actpose.formats.labels import read_segments
 from actpose.formats.model import load_model, save_model
 from actpose.formats.recording import open_recording

@@ -110,6 +110,11 @@ def test_an_uncalibrated_camera_is_named_and_the_others_go_on(tmp_path, caplog):
     assert "no calibrated CameraInfo for cam2" in caplog.text
 
 
+def test_a_raw_lens_from_a_file_is_not_applied_to_rectified_images(tmp_path):
+    with pytest.raises(InputError, match="image_rect is rectified, but the calibration file describes the raw lens"):
+        opened(tmp_path, filmed(2, topic="/{}/image_rect"), calibration=write_toml(tmp_path / "rig.toml", RIG))
+
+
 def test_a_calibration_file_stands_in_for_camera_info_and_tf(tmp_path):
     recording = opened(tmp_path, filmed(2), calibration=write_toml(tmp_path / "rig.toml", RIG))
     np.testing.assert_allclose(recording.cameras[1].world_from_camera, POSES["cam2"], atol=1e-9)

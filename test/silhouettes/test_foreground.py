@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scenes import STANDING, camera_at, motion
 
 from actpose.cues.foreground import Foreground
-from actpose.cues.foreground_model import BACKGROUND, FOREGROUND, SHADOW
 from actpose.cues.silhouettes import SilhouetteCue
 from actpose.errors import InputError
+from actpose.figures import FOREGROUND, SHADOW
 from actpose.formats.pictures import LazyPicture
 from actpose.records import EDGE, SOLID, UNSURE, Frame, FrameSet, People, Site, Skeleton
 from actpose.settings import Settings
@@ -60,7 +60,7 @@ def test_a_still_person_stays_while_a_bag_becomes_part_of_the_room():
 
 def test_without_the_empty_room_somebody_who_was_there_leaves_no_ghost():
     foreground = Foreground(Site())
-    assert (foreground.cut_out(frame_of(BAG), NOBODY).states == BACKGROUND).all()
+    assert not foreground.cut_out(frame_of(BAG), NOBODY).states.any()
     assert wrong_pixels(foreground.cut_out(frame_of(BODY, stamp=1), NOBODY).states == FOREGROUND, BODY) < 30
     assert wrong_pixels(foreground.cut_out(frame_of(BAG, stamp=2), NOBODY).states == FOREGROUND, BAG) < 30
 

@@ -3,19 +3,12 @@
 import numpy as np
 
 from actpose.actions.relations import TRUNK
-from actpose.body.joints import JOINTS, KEYPOINTS
+from actpose.body.joints import JOINTS, KEYPOINT_PAIRS, joints_from_keypoints
 from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
 from actpose.records import Sighting
 
 IS_TRUNK = np.isin(np.arange(len(JOINTS)), TRUNK)
-_BETWEEN = {"pelvis": "hip", "neck": "shoulder", "head": "ear"}
-_KEYPOINT_PAIRS = np.array(
-    [
-        [KEYPOINTS.index(f"{side}_{_BETWEEN[joint]}" if joint in _BETWEEN else joint) for side in ("left", "right")]
-        for joint in JOINTS
-    ]
-)
 _SEEN_CONFIDENCE = 0.3
 
 
@@ -39,11 +32,11 @@ def flat_pose(sighting: Sighting, camera: Camera) -> np.ndarray:
 
     Distortion is left in: it hardly changes the shape of something as small as a person.
     """
-    pixels = np.asarray(sighting.keypoints, float)[_KEYPOINT_PAIRS].mean(axis=1)
+    pixels = joints_from_keypoints(sighting.keypoints)
     (fx, _, cx), (_, fy, cy), _ = camera.lens.matrix.tolist()
     rays = np.ones((len(JOINTS), 3))
     rays[:, :2] = (pixels - (cx, cy)) / (fx, fy)
-    seen = sighting.confidence[_KEYPOINT_PAIRS].max(axis=1) >= _SEEN_CONFIDENCE
+    seen = sighting.confidence[KEYPOINT_PAIRS].max(axis=1) >= _SEEN_CONFIDENCE
     return flatten(visible(rays @ camera.rotation.T, seen)[None])[0]
 
 

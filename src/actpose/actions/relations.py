@@ -6,18 +6,17 @@ also tell heights and upright directions. Lengths are divided by the body's size
 
 import numpy as np
 
-from actpose.body.joints import JOINTS, SIDES, mirrored
+from actpose.body.joints import HIPS, JOINTS, NECK, PELVIS, SHOULDERS, SIDES, mirrored
+from actpose.body.vectors import Vector, cross, dot
 from actpose.compiled import kernel
 
 KINDS = ("distance", "plane", "normal_plane", "velocity", "normal_velocity")
 DISTANCE, PLANE, NORMAL_PLANE, VELOCITY, NORMAL_VELOCITY = range(len(KINDS))
 
-PELVIS, NECK = JOINTS.index("pelvis"), JOINTS.index("neck")
 ABOVE, BESIDE, FLOOR = range(len(JOINTS), len(JOINTS) + 3)
 """Above the pelvis; level with it on the person's left (in a picture: on the right); on the floor below it."""
 POINTS = FLOOR + 1
 
-HIPS, SHOULDERS = (tuple(JOINTS.index(f"{side}_{part}") for side in SIDES) for part in ("hip", "shoulder"))
 TRUNK = (PELVIS, NECK, *HIPS, *SHOULDERS)
 
 _USUAL_BONES = {
@@ -73,15 +72,15 @@ def _relation(points: np.ndarray, now: int, relations: np.ndarray, index: int) -
         return np.nan
     if kind == DISTANCE:
         offset = _between(points, now, joint, then, a)
-        return np.sqrt(_dot(offset, offset))
+        return np.sqrt(dot(offset, offset))
     direction = _between(points, then, a, then, b)
     if kind in (PLANE, NORMAL_VELOCITY):
-        direction = _cross(direction, _between(points, then, c, then, b))
+        direction = cross(direction, _between(points, then, c, then, b))
     if kind >= VELOCITY:
-        along = _SPEED_SCALE * _dot(_between(points, now, joint, now - 1, joint), direction)
+        along = _SPEED_SCALE * dot(_between(points, now, joint, now - 1, joint), direction)
     else:
-        along = _dot(_between(points, now, joint, then, c), direction)
-    return along / np.sqrt(_dot(direction, direction))
+        along = dot(_between(points, now, joint, then, c), direction)
+    return along / np.sqrt(dot(direction, direction))
 
 
 @kernel
@@ -91,8 +90,8 @@ def _sizes(poses: np.ndarray) -> np.ndarray:
     for now in range(len(poses)):
         for bone in range(len(_BONES)):
             offset = _between(poses, now, _BONES[bone, 0], now, _BONES[bone, 1])
-            if _dot(offset, offset) > 0:
-                lengths[now] += np.sqrt(_dot(offset, offset))
+            if dot(offset, offset) > 0:
+                lengths[now] += np.sqrt(dot(offset, offset))
                 usual[now] += _USUAL_LENGTHS[bone]
     sizes = np.ones(len(poses))
     for now in range(len(poses)):
@@ -145,9 +144,6 @@ def _leftwards(poses: np.ndarray, now: int) -> tuple[float, float]:
     return x / length, y / length
 
 
-Vector = tuple[float, float, float]
-
-
 @kernel
 def _between(points: np.ndarray, now: int, tip: int, then: int, base: int) -> Vector:
     return (
@@ -155,13 +151,3 @@ def _between(points: np.ndarray, now: int, tip: int, then: int, base: int) -> Ve
         points[now, tip, 1] - points[then, base, 1],
         points[now, tip, 2] - points[then, base, 2],
     )
-
-
-@kernel
-def _dot(u: Vector, v: Vector) -> float:
-    return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]
-
-
-@kernel
-def _cross(u: Vector, v: Vector) -> Vector:
-    return u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]

@@ -8,12 +8,11 @@ import numpy as np
 from actpose.actions.decoding import decode
 from actpose.actions.poses import visible
 from actpose.actions.recogniser import Recogniser
-from actpose.actions.relations import HIPS, SHOULDERS
 from actpose.actions.segments import SegmentLog
 from actpose.actions.stages import Actions3D, action_of
 from actpose.actions.ticks import RATE, check_frame_rate, tick_at, unbroken
 from actpose.actions.voting import SMOOTH_TRUST, Voter
-from actpose.body.joints import JOINTS
+from actpose.body.joints import HIPS, JOINTS, SHOULDERS
 from actpose.errors import InputError
 from actpose.records import Actions, Model, Motion, Segment
 from actpose.settings import Settings

@@ -2,18 +2,9 @@
 
 import numpy as np
 
-from actpose.body.joints import JOINTS, SIDES
+from actpose.body.joints import HIPS, SHOULDERS, SIDES
 from actpose.body.kinematics import add_limit_derivatives, link_jacobians
-from actpose.body.skeleton import (
-    JOINT_LINKS,
-    LINK_COUNT,
-    LINK_INDEX,
-    PARAMETER_INDEX,
-    SIZE_COVARIANCE,
-    SIZES,
-    SPREAD,
-    USUAL,
-)
+from actpose.body.skeleton import HEADING, JOINT_LINKS, LINK_COUNT, LINK_INDEX, SIZE_COVARIANCE, SIZES, SPREAD, USUAL
 
 _POSITION_ERROR = 0.01
 _LONGEST_STEP = 0.7
@@ -22,8 +13,7 @@ _MOST_STEPS = 12
 _SIZING_FRAMES = 20
 _SHOULDERS, _HIPS = ([LINK_INDEX[f"{side}_{part}"] for side in SIDES] for part in ("shoulder", "hip"))
 _ENDS = [LINK_INDEX[f"{side}_{part}"] for side in SIDES for part in ("wrist", "ankle")]
-_HEADING = PARAMETER_INDEX["heading.z"]
-TRUNK_JOINTS = [JOINTS.index(f"{side}_{part}") for side in SIDES for part in ("shoulder", "hip")]
+TRUNK_JOINTS = [*SHOULDERS, *HIPS]
 """A pose can be fitted if it has these. Any other joint may be NaN, and is then posed as usual."""
 
 
@@ -37,7 +27,7 @@ def fit_joints(positions: np.ndarray) -> np.ndarray:
         some = usable[:: max(1, len(usable) // _SIZING_FRAMES)]
         sizes = np.median([fit_links(targets[frame])[SIZES] for frame in some], axis=0)
         bodies[usable] = [fit_links(targets[frame], sizes) for frame in usable]
-        bodies[usable, _HEADING] = np.unwrap(bodies[usable, _HEADING])
+        bodies[usable, HEADING] = np.unwrap(bodies[usable, HEADING])
     return bodies
 
 

@@ -13,6 +13,11 @@ JOINTS = (
 )
 """`pelvis` is midway between the hips, `neck` the base of the neck and `head` the base of the skull."""
 
+PELVIS, NECK, HEAD = range(3)
+SHOULDERS, WRISTS, HIPS, KNEES, ANKLES = (
+    tuple(JOINTS.index(f"{side}_{part}") for side in SIDES) for part in ("shoulder", "wrist", "hip", "knee", "ankle")
+)
+
 JOINT_PARENTS = (-1, 0, 1, 1, 3, 4, 1, 6, 7, 0, 9, 10, 0, 12, 13)
 BONES = tuple((parent, child) for child, parent in enumerate(JOINT_PARENTS) if parent >= 0)
 
@@ -35,11 +40,12 @@ def mirrored(names: tuple[str, ...]) -> list[int]:
 
 
 _BETWEEN = {"pelvis": "hip", "neck": "shoulder", "head": "ear"}
-_KEYPOINT_PAIRS = [
-    [KEYPOINTS.index(f"{side}_{_BETWEEN[name]}" if name in _BETWEEN else name) for side in SIDES] for name in JOINTS
-]
+KEYPOINT_PAIRS = np.array(
+    [[KEYPOINTS.index(f"{side}_{_BETWEEN[name]}" if name in _BETWEEN else name) for side in SIDES] for name in JOINTS]
+)
+"""For each joint, the two keypoints beside it, or its own twice."""
 
 
 def joints_from_keypoints(values: np.ndarray) -> np.ndarray:
     """(15, ...) from (17, ...). A joint that is no keypoint gets the mean of the two beside it."""
-    return values[_KEYPOINT_PAIRS].mean(axis=1)
+    return values[KEYPOINT_PAIRS].mean(axis=1)

@@ -17,11 +17,10 @@ from actpose.body.skeleton import (
     SLIDES,
     TURNS,
 )
+from actpose.body.vectors import Vector
 from actpose.compiled import kernel
 
 _LIMIT_STIFFNESS = 1 / 0.03**2
-
-Triple = tuple[float, float, float]
 
 
 def joint_positions(body: np.ndarray) -> np.ndarray:
@@ -117,7 +116,7 @@ def _angle(body: np.ndarray, link: int, axis: int) -> float:
 
 
 @kernel
-def _parent_row(rotations: np.ndarray, link: int, row: int) -> Triple:
+def _parent_row(rotations: np.ndarray, link: int, row: int) -> Vector:
     parent = PARENTS[link]
     if parent < 0:
         return 1.0 * (row == 0), 1.0 * (row == 1), 1.0 * (row == 2)
@@ -125,7 +124,7 @@ def _parent_row(rotations: np.ndarray, link: int, row: int) -> Triple:
 
 
 @kernel
-def _at_rest(a: float, b: float, c: float, link: int) -> Triple:
+def _at_rest(a: float, b: float, c: float, link: int) -> Vector:
     """A row vector times the link's rest rotation."""
     return (
         a * RESTS[link, 0, 0] + b * RESTS[link, 1, 0] + c * RESTS[link, 2, 0],
@@ -135,7 +134,7 @@ def _at_rest(a: float, b: float, c: float, link: int) -> Triple:
 
 
 @kernel
-def _rodrigues_terms(x: float, y: float) -> Triple:
+def _rodrigues_terms(x: float, y: float) -> Vector:
     """sin(t)/t, (1 - cos(t))/t^2 and (t - sin(t))/t^3, for the swing's angle t."""
     squared = x * x + y * y
     if squared < 1e-8:

@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 
 from actpose.body.joints import JOINTS, KEYPOINTS, SIDES
+from actpose.body.vectors import Vector
 
-Vector = tuple[float, float, float]
 _FAR = 1e9
 
 
@@ -126,6 +126,7 @@ SIZES = slice(POSE_COUNT, PARAMETER_COUNT)
 USUAL, SPREAD, LOW, HIGH = np.array([(p.usual, p.spread, p.low, p.high) for p in PARAMETERS]).T.copy()
 
 PARAMETER_INDEX = {parameter.name: index for index, parameter in enumerate(PARAMETERS)}
+HEADING = PARAMETER_INDEX["heading.z"]
 LINK_INDEX = {link.name: index for index, link in enumerate(LINKS)}
 JOINT_LINKS = np.array([LINK_INDEX[name] for name in JOINTS])
 KEYPOINT_LINKS = np.array([LINK_INDEX[name] for name in KEYPOINTS])

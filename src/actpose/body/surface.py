@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from actpose.body.joints import SIDES
-from actpose.body.skeleton import LINK_INDEX, Vector
+from actpose.body.skeleton import LINK_INDEX
+from actpose.body.vectors import Vector
 from actpose.compiled import kernel
 
 GIRTHS = ("head", "chest", "belly", "arms", "thighs", "shins")

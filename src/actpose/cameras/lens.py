@@ -6,11 +6,19 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+CODEC_PADDING = 16
+"""Pixels by which a picture may differ from the size that it should have."""
+_OFF_CENTRE = 0.2
 _NO_MOTION = np.zeros(3)
 _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
 _WIDEST_ANGLE = np.radians(89.0)
 _ROUND_TRIP_PIXELS = 0.5
 _USUAL_DIAGONAL_VIEW = np.radians(72.0)
+
+
+def is_centred(matrix: np.ndarray, size: tuple[int, int]) -> bool:
+    """Whether a camera matrix has its principal point near the middle of such a picture."""
+    return bool((np.abs(matrix[:2, 2] / size - 0.5) < _OFF_CENTRE).all())
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from actpose.cameras.camera import Camera
+from actpose.cameras.camera import Camera, looking_along
 
 _KNOTS = 7
 """The lens is asked at so many places along each side. Between them it is smooth."""
@@ -17,7 +17,8 @@ class Window:
     def __init__(self, camera: Camera, points: np.ndarray, margin: float, size: tuple[int, int]) -> None:
         """It holds `points` (n, 3) with `margin` metres to spare, in `size` columns and rows."""
         self.camera, self.size = camera, size
-        axes = _looking_along((points.min(axis=0) + points.max(axis=0)) / 2 - camera.centre)
+        sight = (points.min(axis=0) + points.max(axis=0)) / 2 - camera.centre
+        axes = looking_along(np.arctan2(sight[1], sight[0]), np.arctan2(sight[2], np.hypot(sight[0], sight[1])))
         local = (points - camera.centre) @ axes.T
         depths = np.maximum(local[:, 2:], _NEAREST)
         low, high = ((local[:, :2] - margin) / depths).min(axis=0), ((local[:, :2] + margin) / depths).max(axis=0)
@@ -45,13 +46,6 @@ class Window:
         """(rows, columns, ...) the nearest of a layer's values, and zero beyond it."""
         places = cv2.transform(self.pixels, cv2.invertAffineTransform(image_from_layer.astype(float)))
         return cv2.remap(values, places, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
-
-
-def _looking_along(sight: np.ndarray) -> np.ndarray:
-    """Rows: right, down and forward."""
-    heading, pitch = np.arctan2(sight[1], sight[0]), np.arctan2(sight[2], np.hypot(sight[0], sight[1]))
-    x, y, level, rise = np.cos(heading), np.sin(heading), np.cos(pitch), np.sin(pitch)
-    return np.array([[y, -x, 0], [x * rise, y * rise, -level], [x * level, y * level, rise]])
 
 
 @cache

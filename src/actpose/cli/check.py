@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from actpose.cli import options
-from actpose.cli.output import check_is_free, echo_table
+from actpose.cli.tables import echo_table
 from actpose.errors import InputError
+from actpose.files import check_is_free, staged
 from actpose.settings import Settings
 
 if TYPE_CHECKING:
@@ -48,8 +49,7 @@ def command(
     for file, suffixes in ((fix, (".toml",)), (out, (".png", ".svg", ".pdf"))):
         if file and file.suffix.lower() not in suffixes:
             raise InputError(f"{file} must end in {' or '.join(suffixes)}")
-    files = [file for file in (fix, out) if file]
-    check_is_free(files, overwrite)
+    check_is_free(filter(None, (fix, out)), overwrite)
     recording = open_recording(path, settings, calibration, cameras)
     if not recording.calibrated:
         raise InputError(f"{path} does not tell where its camera is, so there is no rig to check: give --calibration")
@@ -59,12 +59,12 @@ def command(
         report = check_rig(recording, watch(recording, settings, on_frame))
 
     _echo_report(report, plan_text(report))
-    for file in files:
-        file.parent.mkdir(parents=True, exist_ok=True)
     if out:
-        save_plan(report, out)
+        with staged(out) as place:
+            save_plan(report, place)
     if fix:
-        write_fix(fix, report, recording.calibration)
+        with staged(fix) as place:
+            write_fix(place, report, recording.calibration)
         errors = ", ".join(f"{own.given.name} {_figure(own.fixed_error_px, '.1f')}" for own in report.cameras)
         click.echo(f"Wrote {fix}; use it with --calibration. Reprojection errors with it, in pixels: {errors}.")
     raise SystemExit(1 if report.faults else 0)

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from actpose.cli import options
-from actpose.cli.output import check_is_free
 from actpose.errors import InputError
 from actpose.settings import Settings
 
@@ -52,7 +51,7 @@ def command(
     is_capture = source.suffix.lower() in (*mocap.READERS, ".asf")
     if action and not is_capture:
         raise InputError(f"--action labels motion capture, and {source} is none: leave it out")
-    destination = Destination(target, lambda files: check_is_free(files, overwrite))
+    destination = Destination(target, overwrite)
     if destination.suffix == ".toml":
         destination.write_calibration(load_calibration(source, settings))
     elif is_capture:

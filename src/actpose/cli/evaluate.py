@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from actpose.cli import options
-from actpose.cli.output import check_is_free, echo_table
+from actpose.cli.tables import echo_table
+from actpose.files import check_is_free
 from actpose.settings import Settings
 
 _FIGURES, _JOINTS, _CONFUSION = "figures.json", "joint_errors.csv", "confusion.csv"

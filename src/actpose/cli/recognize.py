@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from actpose.cli import options
-from actpose.cli.output import check_is_free
 from actpose.errors import InputError
+from actpose.files import check_is_free
 from actpose.settings import Settings
 
 

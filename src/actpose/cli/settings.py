@@ -34,8 +34,7 @@ def as_markdown(settings: Settings) -> str:
 
 
 def _value(settings: Settings, setting: Declaration) -> str:
-    group, name = setting.key.split(".")
-    return msgspec.json.encode(getattr(getattr(settings, group), name)).decode()
+    return msgspec.json.encode(setting.value_in(settings)).decode()
 
 
 def _allowed(setting: Declaration) -> str:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from actpose.cli import options
-from actpose.cli.output import check_is_free, echo_table
+from actpose.cli.tables import echo_table
+from actpose.files import check_is_free
 from actpose.settings import Settings
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.cues.foreground import Cutout, body_box
-from actpose.cues.foreground_model import FOREGROUND
+from actpose.figures import FOREGROUND
 from actpose.records import APPEARANCE, APPEARANCE_SHAPE, Frame, Layer, People
 
 CROP = (48, 64)

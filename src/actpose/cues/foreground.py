@@ -27,9 +27,13 @@ class Cutout:
 
     rgb: np.ndarray
     states: np.ndarray
-    """(height, width) uint8: `foreground_model.BACKGROUND`, `SHADOW` or `FOREGROUND`."""
+    """(height, width) uint8: `figures.ROOM`, `SHADOW` or `FOREGROUND`."""
     shrink: int
     """How many of the camera's pixels one of these spans."""
+
+    def reduced(self, mask: np.ndarray) -> np.ndarray:
+        """A bool mask of the camera's picture, at this size."""
+        return cv2.resize(mask.view(np.uint8), self.states.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
 
     def image_from_layer(self, left: int = 0, top: int = 0) -> np.ndarray:
         """As `records.Layer` has it, for a crop that begins at this column and row."""

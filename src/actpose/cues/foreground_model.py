@@ -7,9 +7,7 @@ import cv2
 import numpy as np
 
 from actpose.compiled import kernel
-
-BACKGROUND, SHADOW, FOREGROUND = range(3)
-"""`SHADOW` is darker than the room and of its hue. Grey clothes before a grey wall look the same."""
+from actpose.figures import FOREGROUND, ROOM, SHADOW
 
 Colour = tuple[Any, Any, Any]
 
@@ -82,11 +80,11 @@ class Background:
         for contour in cv2.findContours(blobs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner)[0]:
             rim = contour[shaded[contour[:, 0, 1], contour[:, 0, 0]] == 0]
             if cv2.contourArea(contour) < _SPECK * states.size:
-                cv2.drawContours(states, [contour], 0, BACKGROUND, cv2.FILLED)
+                cv2.drawContours(states, [contour], 0, ROOM, cv2.FILLED)
             elif all(_contrast(rgb, part) < least * _contrast(self._colours, part) for part in (contour, rim)):
                 inside = cv2.drawContours(np.zeros_like(states), [contour], 0, 1, cv2.FILLED)
                 ghost = cv2.dilate(inside, _SQUARE, iterations=2) > 0
-                self._colours[ghost], states[ghost] = rgb[ghost] / self._gain, BACKGROUND
+                self._colours[ghost], states[ghost] = rgb[ghost] / self._gain, ROOM
 
 
 def _gauge(rgb: np.ndarray, colours: np.ndarray) -> tuple[np.ndarray, float]:
@@ -103,13 +101,13 @@ def _state(seen: Colour, room: Colour, slack: float, noise: np.float32) -> int:
     change = seen[0] - room[0], seen[1] - room[1], seen[2] - room[2]
     squared = change[0] * change[0] + change[1] * change[1] + change[2] * change[2]
     if squared < (_HUE_NOISES * noise) ** 2:
-        return BACKGROUND
+        return ROOM
     brightness = np.sqrt(room[0] * room[0] + room[1] * room[1] + room[2] * room[2] + 1)
     brighter = (change[0] * room[0] + change[1] * room[1] + change[2] * room[2]) / brightness
     if squared - brighter**2 > (_HUE_NOISES * noise + _HUE_SHARE * brightness + slack / 2) ** 2:
         return FOREGROUND
     if abs(brighter) < _BRIGHTNESS_NOISES * noise + _BRIGHTNESS_SHARE * brightness + 2 * slack:
-        return BACKGROUND
+        return ROOM
     return SHADOW if (_DARKEST_SHADOW - 1) * brightness < brighter < 0 else FOREGROUND
 
 
@@ -171,8 +169,8 @@ def _learn(
             if top <= y <= bottom:
                 free[int(max(left, 0)) : int(max(right + 1, 0))] = False
         for x in range(len(free)):
-            changed_for[y, x] = changed_for[y, x] + seconds if free[x] and states[y, x] != BACKGROUND else 0
-            if free[x] and (states[y, x] == BACKGROUND or changed_for[y, x] > _SETTLING_SECONDS):
-                share = np.float32(rate if states[y, x] == BACKGROUND else 1.0)
+            changed_for[y, x] = changed_for[y, x] + seconds if free[x] and states[y, x] != ROOM else 0
+            if free[x] and (states[y, x] == ROOM or changed_for[y, x] > _SETTLING_SECONDS):
+                share = np.float32(rate if states[y, x] == ROOM else 1.0)
                 for channel in range(3):
                     colours[y, x, channel] += share * (rgb[y, x, channel] / gain[channel] - colours[y, x, channel])

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actpose.body.joints import BONES, JOINTS, KEYPOINTS, mirrored
+from actpose.body.joints import BONES, HEAD, JOINTS, KEYPOINTS, NECK, PELVIS, mirrored
 from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
 from actpose.cues.crop import Crop
 from actpose.records import Sighting
 
-_PELVIS, _NECK, _HEAD = (JOINTS.index(name) for name in ("pelvis", "neck", "head"))
 _LIMB_KEYPOINTS = np.array([index for index, name in enumerate(KEYPOINTS) if name in JOINTS])
 _LIMB_JOINTS = np.array([JOINTS.index(KEYPOINTS[index]) for index in _LIMB_KEYPOINTS])
 _EITHER_SIDE = np.array([_LIMB_JOINTS, np.array(mirrored(JOINTS))[_LIMB_JOINTS]])
-_JOINT_OF_KEYPOINT = np.array([JOINTS.index(name) if name in JOINTS else _HEAD for name in KEYPOINTS])
+_JOINT_OF_KEYPOINT = np.array([JOINTS.index(name) if name in JOINTS else HEAD for name in KEYPOINTS])
 _BONES = np.array(BONES)
-_BONE_RADII = np.array([0.18 if child == _NECK else 0.13 if child == _HEAD else 0.08 for _, child in BONES])
+_BONE_RADII = np.array([0.18 if child == NECK else 0.13 if child == HEAD else 0.08 for _, child in BONES])
 
 _FLESH = np.array([0.17 if name == "head" else 0.12 if name.endswith("wrist") else 0.05 for name in JOINTS])
 """Metres by which the body reaches beyond each joint."""
@@ -56,15 +55,14 @@ class Outline:
 
     def crop(self) -> Crop:
         # A trunk that points at the camera has no direction of its own.
-        up = self.pixels[_NECK] - self.pixels[_PELVIS] + self.upward
+        up = self.pixels[NECK] - self.pixels[PELVIS] + self.upward
         up /= np.hypot(*up) or 1.0
-        return Crop.around(self.pixels[_PELVIS], self.pixels[_PELVIS] + up * _reach(self.pixels, up, self.scale))
+        return Crop.around(self.pixels[PELVIS], self.pixels[PELVIS] + up * _reach(self.pixels, up, self.scale))
 
     def box(self, margin: float) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest pixel, `margin` metres out from the joints."""
-        return np.nanmin(self.pixels, axis=0) - margin * self.scale, np.nanmax(
-            self.pixels, axis=0
-        ) + margin * self.scale
+        reach = margin * self.scale
+        return np.nanmin(self.pixels, axis=0) - reach, np.nanmax(self.pixels, axis=0) + reach
 
     def mismatch(self, sighting: Sighting) -> float:
         """Metres, whichever way round the sighting has left and right."""
@@ -80,15 +78,15 @@ class Outline:
 def outlines(camera: Camera, joints: dict[int, np.ndarray]) -> list[Outline]:
     """For each person with joints (15, 3) whose trunk is in front of the camera, the nearest first."""
     found: list[Outline] = []
-    distances = {person: float(np.linalg.norm(own[_PELVIS] - camera.centre)) for person, own in joints.items()}
+    distances = {person: float(np.linalg.norm(own[PELVIS] - camera.centre)) for person, own in joints.items()}
     for person in sorted(joints, key=distances.__getitem__):
-        points = camera.project(np.vstack([joints[person], joints[person][_PELVIS] + (0, 0, 0.1)]))
-        pixels, upward = points[:-1], points[-1] - points[_PELVIS]
-        if np.isfinite(upward + pixels[_NECK]).all():
+        points = camera.project(np.vstack([joints[person], joints[person][PELVIS] + (0, 0, 0.1)]))
+        pixels, upward = points[:-1], points[-1] - points[PELVIS]
+        if np.isfinite(upward + pixels[NECK]).all():
             hidden = np.zeros(len(JOINTS), bool)
             for nearer in found:
                 _mark_covered(pixels, nearer.pixels, nearer.scale, hidden)
-            direction = (joints[person][_PELVIS] - camera.centre) / distances[person]
+            direction = (joints[person][PELVIS] - camera.centre) / distances[person]
             scale = camera.lens.focal / distances[person]
             found.append(Outline(person, pixels, upward, direction, scale, camera.lens.contains(pixels), hidden))
     return found
@@ -136,7 +134,7 @@ def _mismatch(keypoints: np.ndarray, confidence: np.ndarray, pixels: np.ndarray)
 def _reach(pixels: np.ndarray, up: np.ndarray, scale: float) -> float:
     reach = _LEAST_REACH * scale
     for joint in range(len(pixels)):
-        x, y = pixels[joint, 0] - pixels[_PELVIS, 0], pixels[joint, 1] - pixels[_PELVIS, 1]
+        x, y = pixels[joint, 0] - pixels[PELVIS, 0], pixels[joint, 1] - pixels[PELVIS, 1]
         if np.isfinite(x):
             flesh, outside = _FLESH[joint] * scale, max(x * up[0] + y * up[1], abs(x * up[1] - y * up[0]))
             reach = max(reach, np.hypot(x, y) + flesh, _NARROW_STRETCH * (outside + flesh))

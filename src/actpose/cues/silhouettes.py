@@ -5,7 +5,7 @@ import numpy as np
 
 from actpose.cues.appearance import Appearance
 from actpose.cues.foreground import Cutout, Foreground, sobel_edges
-from actpose.cues.foreground_model import FOREGROUND, SHADOW
+from actpose.figures import FOREGROUND, SHADOW
 from actpose.records import EDGE, SILHOUETTES, SOLID, UNSURE, Frame, FrameSet, Layer, Observations, People, Site, View
 from actpose.settings import Settings
 
@@ -34,8 +34,7 @@ def _silhouettes(cutout: Cutout, occluders: np.ndarray | None) -> Layer:
     """Only the part of the picture in which there is anything."""
     states = cutout.states
     if occluders is not None:
-        hidden = cv2.resize(occluders.view(np.uint8), states.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        states = np.maximum(states, SHADOW * hidden)
+        states = np.maximum(states, SHADOW * cutout.reduced(occluders).view(np.uint8))
     box = _bounds(states)
     solid = (states[box] == FOREGROUND).view(np.uint8)
     values = SOLID * solid | UNSURE * (states[box] == SHADOW).view(np.uint8)

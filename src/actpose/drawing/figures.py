@@ -3,19 +3,14 @@
 import cv2
 import numpy as np
 
-from actpose.body.joints import BONES, JOINTS
+from actpose.body.joints import BONES, HEAD, JOINTS
 from actpose.cameras.camera import Camera
+from actpose.formats.markers import colour_of
 from actpose.records import Actions, People
 
 Colour = tuple[int, int, int]
-_COLOURS = [(0, 200, 255), (255, 170, 0), (90, 230, 110), (255, 100, 180), (250, 235, 70), (170, 140, 255)]
-_HEAD = JOINTS.index("head")
 _FRACTION_BITS = 4
 _FAR_OUTSIDE = 1e5
-
-
-def colour_of(person: int) -> Colour:
-    return _COLOURS[person % len(_COLOURS)]
 
 
 def draw_people(rgb: np.ndarray, camera: Camera, people: People, actions: Actions, zoom: float = 1.0) -> None:
@@ -28,7 +23,7 @@ def draw_people(rgb: np.ndarray, camera: Camera, people: People, actions: Action
         for parent, child in BONES:
             shade = pale if JOINTS[child].startswith("left") else colour
             draw_line(rgb, pixels[parent], pixels[child], shade, width if skeleton.seen[child] else 1)
-        draw_dot(rgb, pixels[_HEAD], colour, 2 * width)
+        draw_dot(rgb, pixels[HEAD], colour, 2 * width)
         if camera.lens.contains(pixels / zoom).any():
             top = np.nanmean(pixels[:, 0]) - 14 * width, np.nanmin(pixels[:, 1]) - 9 * width
             draw_text(rgb, f"{skeleton.person} {labels.get(skeleton.person, '')}", top, colour)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from actpose.cameras.camera import Camera
+from actpose.cameras.camera import Camera, looking_along
 from actpose.cameras.lens import Lens
 from actpose.drawing.figures import draw_line, draw_people, draw_text
 from actpose.records import Actions, People
@@ -15,7 +15,7 @@ _PITCH = np.radians(22)
 _ASIDE = np.radians(40)
 _GRID_METRES = 3
 _EASING = 0.08
-_PYRAMID = 0.15 * np.array([(-0.6, -0.45, 1), (0.6, -0.45, 1), (0.6, 0.45, 1), (-0.6, 0.45, 1)])
+_CAMERA_DEPTH = 0.15
 
 
 class RoomView:
@@ -23,9 +23,7 @@ class RoomView:
         self._lens = Lens.usual(size)
         # From beside the first camera, which shows the depth that it cannot.
         yaw = np.arctan2(first.rotation[1, 2], first.rotation[0, 2]) + _ASIDE
-        ahead = np.array([np.cos(yaw) * np.cos(_PITCH), np.sin(yaw) * np.cos(_PITCH), -np.sin(_PITCH)])
-        right = np.array([np.sin(yaw), -np.cos(yaw), 0])
-        self._rotation = np.column_stack([right, np.cross(ahead, right), ahead])
+        self._rotation = looking_along(yaw, -_PITCH).T
         self._focus = np.array([*(first.centre + 3 * first.rotation[:, 2])[:2], 5.0])
         """x, y and the distance from there."""
         self._has_followed = False
@@ -39,9 +37,7 @@ class RoomView:
             for points in (across, across[:, [1, 0, 2]]):
                 _draw_path(picture, eye.project(middle + points), _GRID)
         for camera in cameras:
-            corners = camera.centre + _PYRAMID @ camera.rotation.T
-            path = [*corners, corners[0], camera.centre, corners[1], corners[2], camera.centre, corners[3]]
-            _draw_path(picture, eye.project(np.array(path)), _RIG)
+            _draw_path(picture, eye.project(camera.pyramid(_CAMERA_DEPTH)), _RIG)
         for skeleton in people.skeletons:
             _draw_path(picture, eye.project(skeleton.positions[0] * [(1, 1, 1), (1, 1, 0)]), _SHADOW)
         draw_people(picture, eye, people, actions)

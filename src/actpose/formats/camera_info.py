@@ -5,10 +5,14 @@ from typing import Any
 import numpy as np
 
 from actpose.cameras.lens import Lens
+from actpose.errors import InputError
 from actpose.formats.calibration.cameras import CameraCalibration
 from actpose.formats.calibration.layouts import distortion_terms
 from actpose.formats.reading import blaming
 from actpose.formats.space import rigid
+
+USUAL_STREAMS = ("image_color", "image_raw", "image", "image_rect_color", "image_rect_raw", "image_rect", "image_mono")
+"""The topics that drivers and image_proc make of one camera, best first."""
 
 
 def looks_rectified(topic: str) -> bool:
@@ -52,3 +56,12 @@ def _field(info: Any, letter: str) -> np.ndarray:
     if not np.isfinite(values).all():
         raise ValueError(f"`{letter}` in its CameraInfo is not finite")
     return values
+
+
+def check_suits(calibration: CameraCalibration, camera: str, topic: str, rectified: bool) -> None:
+    """A file's distortion must not be taken out of images that have none left."""
+    if rectified and calibration.distortion.any():
+        raise InputError(
+            f"{topic} is rectified, but the calibration file describes the raw lens: use the raw topic or "
+            f"CameraInfo, or set ros.rectified={camera}=false"
+        )

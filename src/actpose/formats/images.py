@@ -42,8 +42,12 @@ _DEPTH = ("16uc1", "32fc1")
 _OTHER_TRANSPORTS = ("compressedDepth", "zstd", "h264", "h265", "hevc", "theora", "av1", "vp9")
 
 
+def seconds_of(time: Any) -> float:
+    return time.sec + time.nanosec * 1e-9
+
+
 def stamp_of(message: Any) -> float:
-    return message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
+    return seconds_of(message.header.stamp)
 
 
 def picture_of(message: Any, source: str, size: tuple[int, int] | None = None) -> Picture:

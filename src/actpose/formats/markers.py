@@ -1,12 +1,11 @@
 """Skeletons, action labels and cameras as markers for RViz."""
 
-import colorsys
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from actpose.body.joints import BONES, JOINTS
+from actpose.body.joints import BONES, HEAD
 from actpose.cameras.camera import Camera
 from actpose.formats.messages import Build, geometry
 from actpose.records import Actions, People
@@ -17,9 +16,14 @@ _DELETE = 2
 _LIFETIME_SECONDS = 1
 """So that a node that dies leaves nothing behind."""
 _INFERRED_ALPHA = 0.3
+_COLOURS = [(0, 200, 255), (255, 170, 0), (90, 230, 110), (255, 100, 180), (250, 235, 70), (170, 140, 255)]
 _WHITE = (1.0, 1.0, 1.0)
 _CAMERA_DEPTH = 0.25
-_CAMERA_EDGES = [0, 1, 0, 2, 0, 3, 0, 4, 1, 2, 2, 3, 3, 4, 4, 1]
+
+
+def colour_of(person: int) -> tuple[int, int, int]:
+    """In RViz and in the overlays alike."""
+    return _COLOURS[person % len(_COLOURS)]
 
 
 class Markers:
@@ -41,14 +45,14 @@ class Markers:
         ends = np.ravel(BONES)
         markers = []
         for skeleton in people.skeletons:
-            rgb = colorsys.hsv_to_rgb((0.55 + 0.382 * skeleton.person) % 1, 0.7, 1.0)
+            rgb = np.divide(colour_of(skeleton.person), 255).tolist()
             shades = self._colour(rgb, _INFERRED_ALPHA), self._colour(rgb)
             colors = [shades[seen] for seen in skeleton.seen[ends].tolist()]
             markers.append(self._lines(header, "skeletons", skeleton.person, skeleton.positions[ends], 0.03, colors))
         return markers
 
     def labels(self, header: Any, people: People, actions: Actions) -> list[Any]:
-        heads = {skeleton.person: skeleton.positions[JOINTS.index("head")] for skeleton in people.skeletons}
+        heads = {skeleton.person: skeleton.positions[HEAD] for skeleton in people.skeletons}
         return [
             self._text(header, "actions", action.person, heads[action.person] + (0, 0, 0.35), 0.15, action.label)
             for action in actions.actions
@@ -58,9 +62,7 @@ class Markers:
     def cameras(self, header: Any, cameras: Iterable[Camera]) -> list[Any]:
         markers = []
         for number, camera in enumerate(cameras):
-            x, y = np.array(camera.lens.size) / 2 / camera.lens.focal
-            pyramid = _CAMERA_DEPTH * np.array([(0, 0, 0), (-x, -y, 1), (x, -y, 1), (x, y, 1), (-x, y, 1)])
-            points = pyramid[_CAMERA_EDGES] @ camera.rotation.T + camera.centre
+            points = camera.pyramid(_CAMERA_DEPTH).repeat(2, axis=0)[1:-1]
             markers.append(self._lines(header, "cameras", number, points, 0.01, []))
             markers.append(
                 self._text(header, "camera_names", number, camera.centre + np.array([0, 0, 0.2]), 0.1, camera.name)
@@ -95,5 +97,5 @@ class Markers:
             **fields,
         )
 
-    def _colour(self, rgb: tuple[float, float, float], alpha: float = 1.0) -> Any:
+    def _colour(self, rgb: Iterable[float], alpha: float = 1.0) -> Any:
         return self._build("std_msgs/msg/ColorRGBA", **dict(zip("rgb", rgb)), a=alpha)

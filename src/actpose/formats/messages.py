@@ -5,7 +5,7 @@ Each function takes a `Build`, which makes a message from its type's name and it
 
 import array
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import resources
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from actpose.body.joints import JOINTS
+from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.records import Actions, Frame, Layer, People, Sighting, View
 
@@ -130,6 +131,11 @@ def optical_frame(camera: str) -> str:
     return f"{topic_name(camera)}_optical_frame"
 
 
+def places_message(build: Build, header: Any, cameras: Iterable[Camera]) -> Any:
+    """For /tf or /tf_static: where the cameras' optical frames are."""
+    return tf_message(build, header, {optical_frame(camera.name): camera.world_from_camera for camera in cameras})
+
+
 def driver_messages(
     build: Build, frame: Frame, stamp: float, moves_in: str | None, image: Callable[[Any, np.ndarray], tuple[str, Any]]
 ) -> Iterator[tuple[str, Any]]:
@@ -141,8 +147,7 @@ def driver_messages(
     camera = frame.camera
     prefix, header = topic_name(camera.name), header_message(build, stamp, optical_frame(camera.name))
     if moves_in:
-        pose = {header.frame_id: camera.world_from_camera}
-        yield "/tf", tf_message(build, header_message(build, stamp, moves_in), pose)
+        yield "/tf", places_message(build, header_message(build, stamp, moves_in), [camera])
     yield f"{prefix}/camera_info", camera_info_message(build, header, camera.lens)
     if frame.picture:
         topic, message = image(header, frame.picture.rgb())

@@ -10,6 +10,7 @@ import numpy as np
 from actpose.actions.cuboids import SiteForests
 from actpose.actions.recogniser import Recogniser
 from actpose.errors import InputError
+from actpose.files import staged
 from actpose.records import Model, Part
 
 FORMAT_VERSION = 1
@@ -47,11 +48,5 @@ def load_model(path: Path | None = None) -> Model:
 def save_model(path: Path, model: Model) -> None:
     """An earlier file stays whole until the new one is complete. Nothing is compressed, so that loading is quick."""
     arrays = {f"{part}/{name}": array for part, named in vars(model).items() for name, array in named.items()}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            np.savez(file, **{_VERSION_KEY: np.array(FORMAT_VERSION)}, **arrays)  # type: ignore[arg-type]
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with staged(path) as place, place.open("wb") as file:
+        np.savez(file, **{_VERSION_KEY: np.array(FORMAT_VERSION)}, **arrays)  # type: ignore[arg-type]

@@ -109,6 +109,11 @@ class TransformTree:
         return top_from_bottom
 
 
+def usual_world(frames: list[str]) -> str:
+    """The best of these frames to take for the world, whatever its prefix; empty if none has a usual name."""
+    return next((name for usual in USUAL_WORLDS for name in frames if name.rpartition("/")[2] == usual), "")
+
+
 def plain_frame(name: str) -> str:
     """ROS 1 may write `/map` for `map`."""
     return name.lstrip("/")

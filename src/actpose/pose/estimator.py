@@ -35,7 +35,7 @@ class PoseEstimator:
         uses_manifolds = self._settings.prior != "none" and model.manifolds
         self._manifolds: Manifolds | None
         self._actions, self._manifolds = from_arrays(model.manifolds) if uses_manifolds else ([], None)
-        self._make_method = partial(make_method, model, settings)
+        self._make_method = partial(make_method, self._manifolds, settings)
         self._next_number = 0
         self._has_warned = False
         self.reset()

@@ -34,6 +34,11 @@ class Gaussian(NamedTuple):
     mean: np.ndarray
     precision: np.ndarray
 
+    def updated(self, precision: np.ndarray, pull: np.ndarray) -> "Gaussian":
+        """With a measurement of that precision. `pull` is the precision times its difference from the mean."""
+        total = self.precision + precision
+        return Gaussian(self.mean + np.linalg.solve(total, pull), total)
+
 
 class BodyFilter:
     def __init__(self, body: np.ndarray) -> None:

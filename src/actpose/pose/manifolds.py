@@ -38,6 +38,11 @@ class Manifolds(NamedTuple):
     scatter: np.ndarray
     """(actions, angles, angles) covariance of real postures around their image on the manifold."""
 
+    def spread_points(self) -> tuple[np.ndarray, np.ndarray]:
+        """Actions (n,) and points (n, dimension) from all over the manifolds, equally many of each."""
+        actions, count, dimension = self.restore.inducing.shape
+        return np.arange(actions).repeat(count), self.restore.inducing.reshape(-1, dimension)
+
 
 def to_arrays(actions: list[str], manifolds: Manifolds) -> dict[str, np.ndarray]:
     """As a model file holds them."""

@@ -15,10 +15,10 @@ def with_posture_prior(
     prediction: Gaussian, suggested: Gaussian | None, seconds: float, trust: float = 1.0
 ) -> Gaussian:
     """The prediction, drawn towards the posture that the manifolds suggest and, weakly, towards the usual one."""
-    precision, pull = prediction.precision.copy(), np.zeros_like(prediction.mean)
+    precision, pull = np.zeros_like(prediction.precision), np.zeros_like(prediction.mean)
     for posture, lifetime in ((_USUAL, _USUAL_SECONDS), (suggested, _MANIFOLD_SECONDS / trust)):
         if posture:
             weighted = posture.precision * min(seconds / lifetime, 1.0)
             precision[POSTURE, POSTURE] += weighted
             pull[POSTURE] += weighted @ (posture.mean - prediction.mean[POSTURE])
-    return Gaussian(prediction.mean + np.linalg.solve(precision, pull), precision)
+    return prediction.updated(precision, pull)

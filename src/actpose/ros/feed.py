@@ -13,6 +13,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from actpose.cameras.synchronizer import Source
 from actpose.errors import InputError
+from actpose.formats.camera_info import USUAL_STREAMS
 from actpose.formats.images import picture_of, size_of, stamp_of
 from actpose.formats.messages import topic_name
 from actpose.formats.trajectory import HOLD
@@ -23,7 +24,6 @@ from actpose.ros.mount import Mount
 from actpose.ros.node import StageNode
 from actpose.ros.wire import read_sighting
 
-_USUAL_IMAGES = ("image_raw", "image_color", "image", "image_rect_color", "image_rect", "image_rect_raw")
 _DEPTH = 3
 """Images that DDS keeps for us. It drops the oldest, so a node that is too slow lags by no more than these."""
 _PATIENCE = 0.3
@@ -149,7 +149,7 @@ def _topics(camera: str, given: str, own_detector: bool) -> dict[str, tuple[type
     if given:
         kinds = (SightingArray,) if own_detector else (Image, CompressedImage, SightingArray)
         return {given: kinds} | ({} if own_detector else {f"{given}/compressed": (CompressedImage,)})
-    images = [] if own_detector else [f"{topic_name(camera)}/{name}" for name in _USUAL_IMAGES]
+    images = [] if own_detector else [f"{topic_name(camera)}/{name}" for name in USUAL_STREAMS]
     topics: dict[str, tuple[type, ...]] = dict.fromkeys(images, (Image,))
     topics |= {f"{topic}/compressed": (CompressedImage,) for topic in images}
     return topics | {f"{topic_name(camera)}/sightings": (SightingArray,)}

@@ -7,7 +7,7 @@ import numpy as np
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.errors import InputError
-from actpose.formats.camera_info import frame_from_view, lens_of, looks_rectified
+from actpose.formats.camera_info import check_suits, frame_from_view, lens_of, looks_rectified
 from actpose.formats.images import stamp_of
 from actpose.ros.places import Places
 from actpose.ros.rig import CameraPlan
@@ -46,17 +46,12 @@ class Mount:
     def _read_optics(self, topic: str, size: tuple[int, int] | None, shares_frame: bool) -> tuple[Lens, np.ndarray]:
         rectified = looks_rectified(topic) if self.plan.rectified is None else self.plan.rectified
         if self.plan.calibration:
-            if rectified and self.plan.calibration.distortion.any():
-                raise InputError(
-                    f"{topic} is rectified, but the calibration file describes the raw lens: use the raw topic or "
-                    f"CameraInfo, or set ros.rectified={self.plan.name}=false"
-                )
+            check_suits(self.plan.calibration, self.plan.name, topic, rectified)
             return self.plan.calibration.lens(size, self.plan.resized), np.eye(4)
         if self._info is None:
             raise InputError(f"no CameraInfo has come beside {topic}: publish one, or give a calibration file")
-        return lens_of(self._info, self.plan.name, size, rectified), frame_from_view(
-            self._info, rectified, shares_frame
-        )
+        lens = lens_of(self._info, self.plan.name, size, rectified)
+        return lens, frame_from_view(self._info, rectified, shares_frame)
 
 
 def _content(info: Any) -> tuple:

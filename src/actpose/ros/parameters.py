@@ -23,8 +23,7 @@ def declare_settings(node: Node, defaults: Settings | None) -> None:
         about = ParameterDescriptor(description=f"One of: {', '.join(PRESETS)}.", read_only=True, dynamic_typing=True)
         defaults = load_settings(str(node.declare_parameter("preset", "default", about).value))
     for key, declaration in _DECLARED.items():
-        group, name = key.split(".")
-        value = getattr(getattr(defaults, group), name)
+        value = declaration.value_in(defaults)
         try:
             # ROS has no empty list of strings, and the settings take the text `a,b` for a list.
             node.declare_parameter(

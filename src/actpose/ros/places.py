@@ -11,7 +11,7 @@ from tf2_msgs.msg import TFMessage
 
 from actpose.cameras.synchronizer import REWIND
 from actpose.formats.images import stamp_of
-from actpose.formats.transforms import USUAL_WORLDS, NotConnected, TransformTree, plain_frame
+from actpose.formats.transforms import USUAL_WORLDS, NotConnected, TransformTree, plain_frame, usual_world
 from actpose.ros.node import StageNode
 from actpose.ros.rig import CameraPlan
 
@@ -43,9 +43,7 @@ class Places:
         """(4, 4) world from frame."""
         if not self.world:
             above = self._tree.ancestors(frame)
-            self.world = next(
-                (name for usual in USUAL_WORLDS for name in above if name.rpartition("/")[2] == usual), ""
-            )
+            self.world = usual_world(above)
             if not self.world:
                 raise NotConnected(
                     f"TF puts frame '{frame}' under none of {', '.join(USUAL_WORLDS)} (it leads to '{above[-1]}'): "

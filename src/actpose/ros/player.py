@@ -11,14 +11,7 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
-from actpose.formats.messages import (
-    FIRST_STAMP,
-    driver_messages,
-    header_message,
-    optical_frame,
-    tf_message,
-    time_message,
-)
+from actpose.formats.messages import FIRST_STAMP, driver_messages, header_message, places_message, time_message
 from actpose.formats.recording import Recording
 from actpose.records import Frame
 from actpose.ros.run import Stop
@@ -36,10 +29,8 @@ class Player(Node):
         super().__init__("actpose_play")
         self._recording, self._world, self._simulated = recording, world, simulated
         self._topics: dict[str, Any] = {}
-        fixed = [camera for camera in recording.cameras if recording.calibrated and camera.name not in recording.moving]
-        if fixed:
-            poses = {optical_frame(camera.name): camera.world_from_camera for camera in fixed}
-            message = tf_message(build, header_message(build, 0.0, world), poses)
+        if recording.fixed_cameras:
+            message = places_message(build, header_message(build, 0.0, world), recording.fixed_cameras)
             self.create_publisher(TFMessage, "/tf_static", LATCHED).publish(message)
 
     def play(self, passes: Iterable[int], rate: float, stop: Stop) -> None:

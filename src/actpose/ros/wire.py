@@ -14,7 +14,7 @@ from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.cameras.synchronizer import Group
 from actpose.errors import InputError
-from actpose.formats.images import stamp_of
+from actpose.formats.images import seconds_of, stamp_of
 from actpose.records import Action, Actions, Layer, Observations, People, Sighting, Skeleton, View
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -129,13 +129,9 @@ def _joint_row(joint: Any) -> tuple[float, ...]:
     return p.x, p.y, p.z, v.x, v.y, v.z, q.x, q.y, q.z, q.w, joint.confidence, joint.seen
 
 
-def _seconds(time: Any) -> float:
-    return time.sec + time.nanosec * 1e-9
-
-
 def read_actions(message: Any) -> Actions:
     actions = (
-        Action(each.id, each.label, each.confidence, dict(zip(each.classes, each.scores)), _seconds(each.start))
+        Action(each.id, each.label, each.confidence, dict(zip(each.classes, each.scores)), seconds_of(each.start))
         for each in message.actions
     )
     return Actions(stamp_of(message), tuple(actions))

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,9 @@ class Declaration:
     """With the range or the choices."""
     default: Any
     description: str
+
+    def value_in(self, settings: Settings) -> Any:
+        return attrgetter(self.key)(settings)
 
 
 def declarations() -> Iterator[Declaration]:

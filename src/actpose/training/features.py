@@ -7,19 +7,15 @@ from actpose.actions.relations import (
     BESIDE,
     DISTANCE,
     FLOOR,
-    HIPS,
     KINDS,
-    NECK,
     NORMAL_PLANE,
     NORMAL_VELOCITY,
-    PELVIS,
     PLANE,
-    SHOULDERS,
     VELOCITY,
     measure,
 )
 from actpose.actions.windows import AT_PEAK, CHANGE, CIRCLING, HIGHEST, LOWEST, MEAN, RANGE, TOGETHER, TRAVEL
-from actpose.body.joints import JOINTS, mirrored
+from actpose.body.joints import HEAD, HIPS, JOINTS, NECK, PELVIS, SHOULDERS, mirrored
 from actpose.errors import InputError
 
 WINDOWS_3D = np.array(
@@ -73,7 +69,7 @@ def _draw(kind: int, weights: np.ndarray, flat: bool, rng: np.random.Generator) 
         axes = [(ABOVE, base), (ABOVE, base), (BESIDE, PELVIS), (NECK, PELVIS)]
         planes = [(BESIDE, ABOVE, base), (BESIDE, ABOVE, base), (*SHOULDERS, PELVIS), (*HIPS, NECK)]
         if kind == DISTANCE:
-            a = rng.choice([a, a, _TWINS[joint], base, JOINTS.index("head")])
+            a = rng.choice([a, a, _TWINS[joint], base, HEAD])
         elif kind in (NORMAL_PLANE, VELOCITY):
             a, b = axes[rng.integers(len(axes))]
             c = rng.choice([c, base, PELVIS, NECK])

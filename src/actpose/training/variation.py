@@ -3,9 +3,8 @@
 import numpy as np
 
 from actpose.actions.poses import IS_TRUNK, flatten, trunk_axes
-from actpose.actions.relations import HIPS, SHOULDERS
 from actpose.actions.ticks import resample
-from actpose.body.joints import JOINT_PARENTS, JOINTS, mirrored
+from actpose.body.joints import HIPS, JOINT_PARENTS, JOINTS, SHOULDERS, mirrored
 from actpose.compiled import kernel
 
 _TWINS = mirrored(JOINTS)

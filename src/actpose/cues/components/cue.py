@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from actpose.body.joints import JOINTS
+from actpose.body.joints import HEAD, NECK, PELVIS
 from actpose.cameras.camera import Camera
 from actpose.cues.components.colours import mean_shift_regions
 from actpose.cues.components.heads import Head, find_heads
@@ -16,7 +16,6 @@ from actpose.cues.foreground import Cutout
 from actpose.figures import Figure
 from actpose.records import FrameSet, Observations, People, Site, View
 
-_PELVIS, _NECK, _HEAD = (JOINTS.index(name) for name in ("pelvis", "neck", "head"))
 _LONGEST_GUESS = 0.3
 _FLESH = 0.17 * np.vstack([np.eye(3), -np.eye(3)])
 _LEAST_HEAD = 0.08
@@ -50,12 +49,12 @@ class ComponentCue:
         self._trackers = {person: self._trackers.get(person) or TorsoTracker() for person in bodies}
         figures = []
         for person, joints in bodies.items():
-            patch = Patch.around(window_on(camera, joints), joints[_PELVIS], cutout, room)
+            patch = Patch.around(window_on(camera, joints), joints[PELVIS], cutout, room)
             heads = find_heads(patch, self._turn)
-            expected = np.array([patch.place_of(joints[_HEAD]), patch.place_of(joints[[_PELVIS, _NECK]].mean(axis=0))])
+            expected = np.array([patch.place_of(joints[HEAD]), patch.place_of(joints[[PELVIS, NECK]].mean(axis=0))])
             torso = self._trackers[person].step(patch, heads, expected, stamp)
-            others = [own[_PELVIS] for other, own in bodies.items() if other != person]
-            share = share_of(patch, joints[_PELVIS], others)
+            others = [own[PELVIS] for other, own in bodies.items() if other != person]
+            share = share_of(patch, joints[PELVIS], others)
             figures.append(_figure(person, patch, heads, torso, share, self._trackers[person]))
         return figures + self._stranger(camera, cutout, room, list(bodies.values()), stamp)
 
@@ -73,7 +72,7 @@ class ComponentCue:
             return []
         tracker, head = TorsoTracker(), patch.place_of(points[0] - (0, 0, 0.12))
         torso = tracker.step(patch, heads, np.array([head, torso_below(head, patch)]), stamp)
-        share = share_of(patch, points.mean(axis=0), [joints[_PELVIS] for joints in bodies])
+        share = share_of(patch, points.mean(axis=0), [joints[PELVIS] for joints in bodies])
         return [_figure(None, patch, heads, torso, share, tracker)]
 
 
@@ -98,7 +97,7 @@ def _figure(
 def _expected(people: People, camera: Camera, stamp: float) -> dict[int, np.ndarray]:
     """The joints, by now, of those who are in the picture."""
     seconds = np.clip(stamp - people.stamp, 0, _LONGEST_GUESS)
-    bodies = {one.person: one.positions + seconds * one.velocities[_PELVIS] for one in people.skeletons}
+    bodies = {one.person: one.positions + seconds * one.velocities[PELVIS] for one in people.skeletons}
     return {person: joints for person, joints in bodies.items() if camera.lens.contains(camera.project(joints)).any()}
 
 

@@ -1,6 +1,5 @@
 """The layers of one camera's picture: room, shadow, foreground, door and occluders."""
 
-import cv2
 import numpy as np
 
 from actpose.cues.components.door import Door, door_masks
@@ -27,14 +26,14 @@ class Scene:
         room = self._foreground.background(name)
         self._suitability.check(frame.camera, cutout.rgb, room)
         if not self._door and (masks := door_masks(name, self._site.masks.get(name, {}))):
-            closed, opened = (_reduced(mask, cutout) for mask in masks)
+            closed, opened = (cutout.reduced(mask) for mask in masks)
             self._door = Door(closed, opened, room)
             rows, columns = self._door.box
             self._door_boxes = [cutout.shrink * np.array([columns.start, rows.start, columns.stop, rows.stop])]
         if self._door:
             self._mark_door(self._door, frame, people, cutout, room)
         if (occluders := self._site.occluders(name)) is not None:
-            cutout.states[_reduced(occluders, cutout)] = HIDDEN
+            cutout.states[cutout.reduced(occluders)] = HIDDEN
         return cutout, room, self._door.width * cutout.shrink if self._door else None
 
     def _mark_door(self, door: Door, frame: Frame, people: People, cutout: Cutout, room: np.ndarray) -> None:
@@ -45,7 +44,3 @@ class Scene:
         self._foreground.take_as_room(frame.camera.name, cutout.rgb, door.box, revealed)
         # Before the closed door, what is not of its colour is somebody. In the opening it may be anything.
         states[revealed], states[door.unknown & ~door.span], states[leaf] = ROOM, HIDDEN, DOOR
-
-
-def _reduced(mask: np.ndarray, cutout: Cutout) -> np.ndarray:
-    return cv2.resize(mask.view(np.uint8), cutout.states.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0

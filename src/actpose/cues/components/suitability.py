@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from actpose.cameras.camera import Camera
+from actpose.cameras.lens import CODEC_PADDING
 from actpose.errors import InputError
 from actpose.records import Site
 
 _LEAST_TINT, _LEAST_CONTRAST = 4, 20
-_CODEC_PADDING = 16
 _SHIFT_EVERY, _SHIFT_SIZE = 5, (128, 96)
 _LEAST_SHIFT, _LEAST_RESPONSE, _SHIFTS_IN_A_ROW = 1.5, 0.3, 3
 
@@ -42,7 +42,7 @@ class Suitability:
     def _check_masks(self, camera: Camera) -> None:
         """The nodes read the masks before they know the pictures' size."""
         for name, mask in self._site.masks.get(camera.name, {}).items():
-            if np.abs(np.subtract(mask.shape[::-1], camera.lens.size)).max() > _CODEC_PADDING:
+            if np.abs(np.subtract(mask.shape[::-1], camera.lens.size)).max() > CODEC_PADDING:
                 found, wanted = ("{}x{}".format(*size) for size in (mask.shape[::-1], camera.lens.size))
                 raise InputError(f"mask {name} is {found}, but camera {camera.name} is {wanted}: make it that size")
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from actpose.cache import cache_folder
 from actpose.errors import InputError
+from actpose.files import staged
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,5 @@ def _digest(content: bytes) -> str:
 
 def _store(path: Path, content: bytes) -> None:
     """All at once, since several nodes may start together."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}")
-    partial.write_bytes(content)
-    partial.replace(path)
+    with staged(path) as place:
+        place.write_bytes(content)

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from actpose.cameras.camera import Camera
+from actpose.cameras.lens import is_centred
 from actpose.evaluation.rig.agreement import UNEXPLAINED, Agreement, find_agreement, has_walked
 from actpose.evaluation.rig.views import median
 from actpose.evaluation.rig.watching import HIPS, Watch
@@ -20,7 +21,6 @@ from actpose.formats.space import rigid
 logger = logging.getLogger(__name__)
 
 _LEAST_SIGHTINGS = 10
-_OFF_CENTRE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ def write_fix(path: Path, report: RigReport, given: Calibration | None) -> None:
 
 def _lens_faults(camera: Camera) -> list[str]:
     (width, height), centre = camera.lens.size, camera.lens.matrix[:2, 2]
-    if (np.abs(centre / (width, height) - 0.5) < _OFF_CENTRE).all():
+    if is_centred(camera.lens.matrix, camera.lens.size):
         return []
     return [
         f"has pictures of {width}x{height}, but a lens for an image size of about {2 * centre[0]:.0f}x"

@@ -40,12 +40,7 @@ def save_plan(report: RigReport, path: Path) -> None:
         axes.plot(*report.path[:, shown].T, ".", color="0.6", markersize=3, label="the person's hips")
         for own in report.cameras:
             colour, centre = "tab:red" if own.faults else "tab:blue", own.given.centre[shown]
-            width, height = np.array(own.given.lens.size) / 2 / own.given.lens.focal
-            corners = 0.5 * np.array(
-                [(-width, -height, 1), (width, -height, 1), (width, height, 1), (-width, height, 1)]
-            )
-            pyramid = np.vstack([centre, centre + (corners @ own.given.rotation.T)[:, shown]])
-            axes.plot(*pyramid[[1, 2, 0, 1, 4, 0, 3, 4, 3, 2]].T, color=colour, linewidth=1)
+            axes.plot(*own.given.pyramid(0.5)[:, shown].T, color=colour, linewidth=1)
             axes.annotate(own.given.name, centre, (4, 6), textcoords="offset points", color=colour, parse_math=False)
         if shown[1] == 2:
             axes.axhline(0, color="0.3", linewidth=1, label="the floor")

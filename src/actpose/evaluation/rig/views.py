@@ -12,6 +12,7 @@ import numpy as np
 
 from actpose.body.joints import mirrored
 from actpose.cameras.camera import Camera
+from actpose.cameras.triangulation import nearest_points
 from actpose.evaluation.rig.watching import LIMBS, Watch
 
 NOISE = 0.03
@@ -163,15 +164,7 @@ def _intersect(views: Sequence[View], rays: np.ndarray, weights: np.ndarray) -> 
     given = np.isfinite(rays[..., 0])
     rays, weights = np.nan_to_num(rays), np.where(given, weights, 0.0)
     centres = np.reshape([view.camera.centre for view in views], (len(views), *[1] * (rays.ndim - 2), 3))
-    weighted = rays * weights[..., None]
-    squares = (rays**2).sum(axis=-1)
-    matrix = np.einsum("v...,ij->...ij", weights * squares + 1e-9, np.eye(3)) - np.einsum(
-        "v...i,v...j->...ij", weighted, rays
-    )
-    pull = ((weights * squares)[..., None] * centres - weighted * (rays * centres).sum(axis=-1, keepdims=True)).sum(
-        axis=0
-    )
-    points = np.linalg.solve(matrix, pull[..., None])[..., 0]
+    points = nearest_points(centres, rays, weights)
     return np.where(given.sum(axis=0)[..., None] >= 2, points, np.nan)
 
 

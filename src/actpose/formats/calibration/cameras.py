@@ -7,12 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from actpose.cameras.camera import Camera
-from actpose.cameras.lens import Lens
+from actpose.cameras.lens import CODEC_PADDING, Lens, is_centred
 from actpose.errors import InputError
 from actpose.formats.names import listed, match_names
-
-CODEC_PADDING = 16
-_OFF_CENTRE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +34,7 @@ class CameraCalibration:
         if size is None:
             return True
         if self.size is None:  # Then the principal point is the only clue.
-            return bool((np.abs(self.matrix[:2, 2] / size - 0.5) < _OFF_CENTRE).all())
+            return is_centred(self.matrix, size)
         return bool((np.abs(np.subtract(size, self.size)) <= CODEC_PADDING).all())
 
     def lens(self, size: tuple[int, int] | None = None, resized: bool = False) -> Lens:

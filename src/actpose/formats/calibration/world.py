@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from actpose.cameras.triangulation import nearest_points
 from actpose.errors import InputError
 from actpose.formats.calibration.cameras import Calibration
 from actpose.formats.space import METRES, Z_UP_FROM, levelling, rigid
@@ -101,8 +102,7 @@ def _levelled(poses: np.ndarray) -> np.ndarray:
     up = np.linalg.eigh(sideways.T @ sideways - 0.02 * len(poses) * np.outer(upward, upward))[1][:, 0]
     turn = levelling(up if up @ upward >= 0 else -up)
     centres, forward = poses[:, :3, 3] @ turn.T, poses[:, :3, 2] @ turn.T
-    across = np.eye(3) - forward[:, :, None] * forward[:, None, :]
     floor = centres[:, 2].mean() - _USUAL_CAMERA_HEIGHT
-    if np.linalg.eigvalsh(across.mean(axis=0))[0] > 0.05:
-        floor = np.linalg.solve(across.sum(axis=0), np.einsum("nij,nj->i", across, centres))[2] - _AIM_HEIGHT
+    if np.linalg.eigvalsh(forward.T @ forward / len(poses))[-1] < 0.95:
+        floor = nearest_points(centres, forward, np.ones(len(poses)))[2] - _AIM_HEIGHT
     return rigid(turn, np.array([0, 0, -floor]))

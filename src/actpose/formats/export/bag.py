@@ -97,9 +97,10 @@ def _as_humble_writes_it(path: Path) -> None:
 
 def write_recording(bag: BagWriter, recording: Recording, codec: str, on_frame: Callable[[float], object]) -> None:
     """`codec` is `raw`, `jpeg` or `png`."""
-    fixed = [camera for camera in recording.cameras if recording.calibrated and camera.name not in recording.moving]
-    if poses := {messages.optical_frame(camera.name): camera.world_from_camera for camera in fixed}:
-        bag.write("/tf_static", recording.start, messages.tf_message(bag.build, bag.header(recording.start), poses))
+    if cameras := recording.fixed_cameras:
+        bag.write(
+            "/tf_static", recording.start, messages.places_message(bag.build, bag.header(recording.start), cameras)
+        )
     image = functools.partial(_image, bag.build, codec)
     for frame in recording.frames():
         moves_in = _WORLD if frame.camera.name in recording.moving else None

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from actpose.errors import InputError
+from actpose.files import check_is_free, staged
 from actpose.formats import takes
 from actpose.formats.calibration import Calibration, write_calibration
 from actpose.formats.export import bag
@@ -23,8 +23,7 @@ _NOT_WRITTEN = (".c3d", ".amc", ".asf", ".csv", ".json", ".yaml", ".yml", ".mp4"
 @dataclass(frozen=True)
 class Destination:
     path: Path
-    check_is_free: Callable[[list[Path]], None]
-    """Raises if one of the files must not be replaced."""
+    overwrite: bool
     written: list[Path] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -36,7 +35,7 @@ class Destination:
         return self.path.suffix.lower()
 
     def write_calibration(self, calibration: Calibration) -> None:
-        self.check_is_free([self.path])
+        check_is_free([self.path], self.overwrite)
         offsets = {camera.name: camera.time_offset for camera in calibration.cameras}
         with self._staged(self.path) as place:
             write_calibration(place, calibration.placed_cameras(), offsets, calibration.fps)
@@ -52,8 +51,9 @@ class Destination:
         if self.suffix in (*_SKELETON_FILES, *_BAG_FILES):
             self.write_take(take)
             return
-        self.check_is_free(
-            [self.path / takes.JOINTS_FILE, *([self.path / takes.ACTIONS_FILE] if take.segments else [])]
+        check_is_free(
+            [self.path / takes.JOINTS_FILE, *([self.path / takes.ACTIONS_FILE] if take.segments else [])],
+            self.overwrite,
         )
         with self._staged(self.path) as place:
             takes.write_take(place, take)
@@ -71,7 +71,7 @@ class Destination:
         """These formats hold one person, so several people get a file each."""
         numbered = [self.path.with_stem(f"{self.path.stem}_person{person}") for person in take.motions]
         files = numbered if len(numbered) > 1 else [self.path]
-        self.check_is_free(files)
+        check_is_free(files, self.overwrite)
         start = min(motion.times[0] for motion in take.motions.values())
         for file, motion in zip(files, take.motions.values()):
             with self._staged(file) as place:
@@ -83,7 +83,7 @@ class Destination:
     @contextmanager
     def _bag(self) -> Iterator[bag.BagWriter]:
         metadata = self.path / "metadata.yaml"
-        self.check_is_free([self.path if self.suffix in _BAG_FILES else metadata])
+        check_is_free([self.path if self.suffix in _BAG_FILES else metadata], self.overwrite)
         if not metadata.exists() and any(self.path.glob("*")):
             raise InputError(f"{self.path} holds other files: a bag needs a folder of its own")
         with self._staged(self.path) as place:
@@ -95,15 +95,6 @@ class Destination:
 
     @contextmanager
     def _staged(self, path: Path) -> Iterator[Path]:
-        """A place to write to, which is moved to `path` once it is complete. Other files in a folder stay."""
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".actpose-", dir=target if target.is_dir() else target.parent) as scratch:
-            place = Path(scratch, target.name)
+        with staged(path) as place:
             yield place
-            if target.is_dir():
-                for file in place.iterdir():
-                    file.replace(target / file.name)
-            else:
-                place.replace(target)
         self.written.append(path)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from actpose.body.joints import JOINTS, SIDES
+from actpose.body.joints import ANKLES, HIPS, KNEES, NECK
 from actpose.errors import InputError
 from actpose.formats.mocap.acclaim import read_amc
 from actpose.formats.mocap.bvh import read_bvh
@@ -27,7 +27,6 @@ _USUAL_LEG = 0.82
 _LEGS = (0.55, 1.15)
 _RESTING_ANKLE = 0.08
 _RESTING_ANKLES = (0.02, 0.16)
-_HIPS, _KNEES, _ANKLES = ([JOINTS.index(f"{side}_{part}") for side in SIDES] for part in ("hip", "knee", "ankle"))
 
 
 def read_motion_capture(path: Path, settings: RecordingSettings | None = None, action: str | None = None) -> Take:
@@ -58,7 +57,7 @@ def one_action(motion: Motion, action: str | None) -> Take:
 
 
 def _metres(path: Path, capture: Capture, positions: np.ndarray) -> float:
-    bones = np.diff(positions[:, [_HIPS, _KNEES, _ANKLES]], axis=1)
+    bones = np.diff(positions[:, [HIPS, KNEES, ANKLES]], axis=1)
     leg = float(np.median(np.linalg.norm(bones, axis=-1).sum(axis=1)))
     if leg < 1e-6:
         raise ValueError("the legs have no length")
@@ -73,7 +72,7 @@ def _metres(path: Path, capture: Capture, positions: np.ndarray) -> float:
 
 def _up(capture: Capture, positions: np.ndarray) -> str:
     """The format's usual axis, unless the person stands along another one, on a floor that is at least as likely."""
-    body = positions[:, JOINTS.index("neck")] - positions[:, _ANKLES].mean(axis=1)
+    body = positions[:, NECK] - positions[:, ANKLES].mean(axis=1)
     along = (body / np.maximum(np.linalg.norm(body, axis=1, keepdims=True), 1e-9)).mean(axis=0)
     other = max(Z_UP_FROM, key=lambda up: along @ Z_UP_FROM[up][2])
     on_floor = {up: -0.1 < np.median((positions @ Z_UP_FROM[up][2]).min(axis=1)) < 0.25 for up in (other, capture.up)}
@@ -82,6 +81,6 @@ def _up(capture: Capture, positions: np.ndarray) -> str:
 
 def _floor(positions: np.ndarray) -> float:
     """0 where the file's own floor is believable, so that a result can be read back unchanged."""
-    ankle = float(np.percentile(positions[:, _ANKLES, 2].min(axis=1), 10))
+    ankle = float(np.percentile(positions[:, ANKLES, 2].min(axis=1), 10))
     lowest = float(np.percentile(positions[..., 2].min(axis=1), 10))
     return 0.0 if _RESTING_ANKLES[0] < ankle < _RESTING_ANKLES[1] or 0 < lowest < 0.1 else lowest - _RESTING_ANKLE

@@ -11,7 +11,7 @@ import numpy as np
 from actpose.cameras.lens import Lens
 from actpose.errors import InputError
 from actpose.formats.calibration import Calibration
-from actpose.formats.camera_info import frame_from_view, lens_of, looks_rectified
+from actpose.formats.camera_info import USUAL_STREAMS, check_suits, frame_from_view, lens_of, looks_rectified
 from actpose.formats.images import is_depth, picture_of, size_of, stamp_of
 from actpose.formats.names import choose, listed
 from actpose.formats.recording.bag_file import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, BagFile
@@ -21,8 +21,6 @@ from actpose.settings.cameras import by_camera
 
 logger = logging.getLogger(__name__)
 
-_USUAL_LEAVES = ("image_color", "image_raw", "image", "image_rect_color", "image_rect_raw", "image_rect", "image_mono")
-"""The streams that drivers and image_proc make of one camera, best first."""
 _INFO_TRIES = 300
 
 
@@ -79,6 +77,7 @@ def find_cameras(
         size = size_of(images.first, picture_of(images.first, f"{bag.path}: {images.topic}"))
         rectified = said_rectified.get(name, looks_rectified(images.topic))
         if own := matches.get(name):
+            check_suits(own, name, f"{bag.path}: {images.topic}", rectified)
             lens, place = own.lens(size, settings.recording.resized), own.world_from_camera
             carrier, view = (frame, np.eye(4)) if place is None else (None, place)
             cameras.append(BagCamera(name, images, lens, carrier, view, own.time_offset))
@@ -102,7 +101,7 @@ def _split(topic: str) -> tuple[str, str]:
     """The camera's name, and which of its usual streams the topic is."""
     plain = topic.strip("/").removesuffix("/compressed")
     namespace, _, leaf = plain.rpartition("/")
-    return (namespace or "camera", leaf) if leaf in _USUAL_LEAVES else (plain, "")
+    return (namespace or "camera", leaf) if leaf in USUAL_STREAMS else (plain, "")
 
 
 def _chosen(
@@ -111,7 +110,7 @@ def _chosen(
     """`wanted` may name cameras, or exact topics. `renamed` has entries `camera=topic`."""
     best: dict[str, ImageTopic] = {}
     for images in sorted(
-        topics, key=lambda images: ((*_USUAL_LEAVES, "").index(_split(images.topic)[1]), images.topic)
+        topics, key=lambda images: ((*USUAL_STREAMS, "").index(_split(images.topic)[1]), images.topic)
     ):
         best.setdefault(_split(images.topic)[0], images)
     by_topic = {images.topic.strip("/"): images for images in topics}

@@ -10,7 +10,7 @@ from actpose.errors import InputError
 from actpose.formats.names import listed
 from actpose.formats.recording.bag_cameras import BagCamera
 from actpose.formats.recording.bag_file import TF, BagFile
-from actpose.formats.transforms import USUAL_WORLDS, NotAtStamp, NotConnected, TransformTree
+from actpose.formats.transforms import NotAtStamp, NotConnected, TransformTree, usual_world
 
 TF_LEAD = 10.0
 """Seconds around an image in which the links that it needs must appear on /tf."""
@@ -74,5 +74,4 @@ def _world_of(tree: TransformTree, frames: list[str]) -> str:
         roots = listed([f"{chain[0]} in {chain[-1]}" if chain[1:] else chain[0] for chain in chains])
         raise NotConnected(f"TF does not join the cameras' frames ({roots}): choose some with --cameras")
     shared = [name for chain in chains[:1] for name in chain if all(name in other for other in chains)]
-    usual = (name for world in USUAL_WORLDS for name in shared if name.rpartition("/")[2] == world)
-    return next(usual, shared[-1] if shared else "")
+    return usual_world(shared) or (shared[-1] if shared else "")

@@ -30,6 +30,11 @@ class Recording:
     site: Site = field(default_factory=Site)
 
     @property
+    def fixed_cameras(self) -> list[Camera]:
+        """Those whose place is known and stays."""
+        return [camera for camera in self.cameras if self.calibrated and camera.name not in self.moving]
+
+    @property
     def guesses(self) -> dict[str, str]:
         """What had to be guessed about the `unit`, `up` or `floor`, each as a sentence with its remedy."""
         return self.calibration.guesses if self.calibration else {}

@@ -12,6 +12,7 @@ import numpy as np
 
 from actpose.body.joints import JOINTS, SIDES
 from actpose.body.skeleton import JOINT_LINKS, LINK_INDEX, PARENTS, RESTS, TURNS
+from actpose.body.vectors import Vector, dot
 from actpose.compiled import kernel
 from actpose.figures import MAP_STEP, MAPS, Figure
 from actpose.pose.components.state import HIGH
@@ -31,8 +32,6 @@ _DEPTH_STEP = 0.1
 _MAP_OF_JOINT = [MAPS.index(name.split("_")[-1]) for name in JOINTS]
 _MAP_FLOOR = 0.2
 """The share of each map that is uniform, without which a jump from a place with no cue could have no way back."""
-
-Vector = tuple[float, float, float]
 
 
 class Maps(NamedTuple):
@@ -77,10 +76,10 @@ def jump_to_map(
     elif place == 1:
         root = _point(links, LIMBS[limb, 0])
         bone, away = _moved(old, root, -1.0), _moved(origin, root, -1.0)
-        half_chord = math.sqrt(_dot(away, ray) ** 2 - _dot(ray, ray) * (_dot(away, away) - _dot(bone, bone)))
-        new_depth = (math.copysign(half_chord, random.random() - 0.5) - _dot(away, ray)) / _dot(ray, ray)
+        half_chord = math.sqrt(dot(away, ray) ** 2 - dot(ray, ray) * (dot(away, away) - dot(bone, bone)))
+        new_depth = (math.copysign(half_chord, random.random() - 0.5) - dot(away, ray)) / dot(ray, ray)
         # A cell covers more of the sphere where its ray only grazes it.
-        ratio *= abs(_dot(bone, _moved(old, origin, -1.0))) / depth**3 * new_depth**2 / half_chord
+        ratio *= abs(dot(bone, _moved(old, origin, -1.0))) / depth**3 * new_depth**2 / half_chord
         ratio *= _point_upper(state, rotations, limb, _moved(away, ray, new_depth))
     else:
         new_depth = depth + _DEPTH_STEP * random.standard_normal()
@@ -107,12 +106,12 @@ def _reach(state: np.ndarray, links: np.ndarray, rotations: np.ndarray, limb: in
     root, middle, end = _point(links, LIMBS[limb, 0]), _point(links, LIMBS[limb, 1]), _point(links, LIMBS[limb, 2])
     upper, lower = _moved(middle, root, -1.0), _moved(end, middle, -1.0)
     old, new = _moved(end, root, -1.0), _moved(target, root, -1.0)
-    old_length, length = math.sqrt(_dot(old, old)), math.sqrt(_dot(new, new))
+    old_length, length = math.sqrt(dot(old, old)), math.sqrt(dot(new, new))
     old, direction = _unit(old), _unit(new)
     # The least rotation between the two directions, which is its own way back.
-    side = _reflected(_unit(_moved(upper, old, -_dot(upper, old))), _unit(_moved(old, direction, 1.0)))
-    along = (length**2 + _dot(upper, upper) - _dot(lower, lower)) / (2 * length)
-    upper = _moved(_moved((0.0, 0.0, 0.0), direction, along), side, math.sqrt(_dot(upper, upper) - along**2))
+    side = _reflected(_unit(_moved(upper, old, -dot(upper, old))), _unit(_moved(old, direction, 1.0)))
+    along = (length**2 + dot(upper, upper) - dot(lower, lower)) / (2 * length)
+    upper = _moved(_moved((0.0, 0.0, 0.0), direction, along), side, math.sqrt(dot(upper, upper) - along**2))
     return old_length / length * _point_limb(state, rotations, limb, upper, _moved(new, upper, -1.0))
 
 
@@ -161,13 +160,13 @@ def _point(links: np.ndarray, link: int) -> Vector:
 
 @kernel
 def _transformed(matrix: np.ndarray, point: Vector) -> Vector:
-    x, y, z = _dot(_point(matrix, 0), point), _dot(_point(matrix, 1), point), _dot(_point(matrix, 2), point)
+    x, y, z = dot(_point(matrix, 0), point), dot(_point(matrix, 1), point), dot(_point(matrix, 2), point)
     return x + matrix[0, 3], y + matrix[1, 3], z + matrix[2, 3]
 
 
 @kernel
 def _unrotated(rotation: np.ndarray, vector: Vector) -> Vector:
-    return _dot(_point(rotation.T, 0), vector), _dot(_point(rotation.T, 1), vector), _dot(_point(rotation.T, 2), vector)
+    return dot(_point(rotation.T, 0), vector), dot(_point(rotation.T, 1), vector), dot(_point(rotation.T, 2), vector)
 
 
 @kernel
@@ -177,14 +176,9 @@ def _moved(point: Vector, step: Vector, times: float) -> Vector:
 
 @kernel
 def _reflected(vector: Vector, normal: Vector) -> Vector:
-    return _moved(vector, normal, -2 * _dot(vector, normal))
+    return _moved(vector, normal, -2 * dot(vector, normal))
 
 
 @kernel
 def _unit(vector: Vector) -> Vector:
-    return _moved((0.0, 0.0, 0.0), vector, 1 / math.sqrt(_dot(vector, vector)))
-
-
-@kernel
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    return _moved((0.0, 0.0, 0.0), vector, 1 / math.sqrt(dot(vector, vector)))

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from actpose.body.skeleton import PARAMETER_COUNT, POSE_COUNT
+from actpose.body.skeleton import HEADING, PARAMETER_COUNT, POSE_COUNT
 from actpose.figures import figures_in
 from actpose.pose.components.clusters import Clusters
 from actpose.pose.components.hindsight import History
 from actpose.pose.components.prior import Prior
 from actpose.pose.components.search import Moment, Search
-from actpose.pose.components.state import HEADING, body_of, difference
+from actpose.pose.components.state import body_of, difference
 from actpose.pose.components.support import Support
 from actpose.pose.filter import Gaussian
-from actpose.pose.manifolds import from_arrays
+from actpose.pose.manifolds import Manifolds
 from actpose.pose.method import Newcomer
 from actpose.pose.person import Person
-from actpose.records import Model, Motion, Observations
+from actpose.records import Motion, Observations
 from actpose.settings import Settings
 
 _FOLLOWED, _AWAITED, _PROVEN = (0.5, 0.3), (0.65, 0.5), (0.75, 0.7)
@@ -45,10 +45,9 @@ class Track:
 
 
 class ComponentMethod:
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, manifolds: Manifolds | None, settings: Settings) -> None:
         self._settings = settings.components
-        uses_manifolds = settings.pose.prior != "none" and model.manifolds
-        self._prior = Prior(from_arrays(model.manifolds)[1] if uses_manifolds else None)
+        self._prior = Prior(manifolds)
         self._scout = Search(self._prior, seed=0)
         self._tracks: dict[Person, Track] = {}
         self._histories: dict[int, list[History]] | None = None
@@ -129,5 +128,4 @@ class ComponentMethod:
 def _fused(prediction: Gaussian, state: np.ndarray) -> Gaussian:
     change = body_of(state) - prediction.mean
     change[HEADING] = difference(state, prediction.mean, HEADING)
-    precision = prediction.precision + np.diag(_STATE_ERRORS**-2)
-    return Gaussian(prediction.mean + np.linalg.solve(precision, change / _STATE_ERRORS**2), precision)
+    return prediction.updated(np.diag(_STATE_ERRORS**-2), change / _STATE_ERRORS**2)

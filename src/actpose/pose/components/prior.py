@@ -95,10 +95,11 @@ class Prior:
 
 def _examples(manifolds: Manifolds) -> tuple[np.ndarray, np.ndarray]:
     """Postures (actions, points, angles) spread over each manifold, and their velocities."""
-    count, points, dimension = manifolds.restore.inducing.shape
-    actions, now = np.repeat(np.arange(count), points), manifolds.restore.inducing.reshape(-1, dimension)
+    actions, now = manifolds.spread_points()
     later = now + _STEP_SECONDS * manifolds.flow(actions, now)
-    postures, moved = (manifolds.restore(actions, at).reshape(count, points, -1) for at in (now, later))
+    postures, moved = (
+        manifolds.restore(actions, at).reshape(len(manifolds.scatter), -1, _ANGLES) for at in (now, later)
+    )
     return postures, (moved - postures) / _STEP_SECONDS
 
 

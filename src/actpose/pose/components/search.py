@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actpose.body.skeleton import POSE_COUNT, POSTURE
+from actpose.body.skeleton import HEADING, POSE_COUNT, POSTURE
 from actpose.figures import PANS, Figure
 from actpose.pose.components.chain import MIRROR_COUNT, Posterior, Proposals, grounded_energies, mirror, run_chain
 from actpose.pose.components.clusters import Clusters, cluster, merged
@@ -13,7 +13,7 @@ from actpose.pose.components.jumps import Maps, maps_of
 from actpose.pose.components.likelihood import Appearance, weigh
 from actpose.pose.components.painting import Canvas
 from actpose.pose.components.prior import Neighbours, Prior
-from actpose.pose.components.state import HEADING, HIGH, LOW, STATE_COUNT, STATURE, USUAL_STATE, apart, joints_of
+from actpose.pose.components.state import HIGH, LOW, STATE_COUNT, STATURE, USUAL_STATE, apart, joints_of
 from actpose.pose.components.walk import steps_at
 
 _MIXTURE = np.cumsum([0.8, 0.1, 0.01, 0.04, 0.04, 0.01])

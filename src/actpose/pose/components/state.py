@@ -6,7 +6,7 @@ import numpy as np
 
 from actpose.body.joints import mirrored
 from actpose.body.kinematics import joint_positions
-from actpose.body.skeleton import PARAMETER_COUNT, PARAMETER_INDEX, PARAMETERS, POSE_COUNT, USUAL, Parameter
+from actpose.body.skeleton import HEADING, PARAMETER_COUNT, PARAMETERS, POSE_COUNT, USUAL, Parameter
 from actpose.compiled import kernel
 
 _LOOKS = (
@@ -20,7 +20,6 @@ _ALL = (*PARAMETERS[:POSE_COUNT], *_LOOKS)
 
 NAMES = tuple(parameter.name for parameter in _ALL)
 STATE_COUNT = len(_ALL)
-HEADING = PARAMETER_INDEX["heading.z"]
 STATURE, GIRTH, SLEEVES, TROUSERS = range(POSE_COUNT, STATE_COUNT)
 LOOKS = slice(POSE_COUNT, STATE_COUNT)
 USUAL_STATE, SPREAD, LOW, HIGH = np.array([(p.usual, p.spread, p.low, p.high) for p in _ALL]).T.copy()

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from actpose.body.joints import JOINTS, joints_from_keypoints
+from actpose.body.joints import ANKLES, NECK, PELVIS, joints_from_keypoints
+from actpose.body.vectors import unit
 from actpose.pose.keypoints.rays import SURE, Rays
 
-_PELVIS, _NECK = JOINTS.index("pelvis"), JOINTS.index("neck")
-_ANKLES = [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]
 _ANKLE_HEIGHT, _HIP_HEIGHT = 0.1, 0.92
 _USUAL_HEIGHT = 1.3
 
@@ -37,20 +36,18 @@ def estimate_camera_pose(sightings: Sequence[Rays]) -> np.ndarray:
     bodies = np.array(
         [joints_from_keypoints(one.rough_points() - one.camera.centre) @ one.camera.rotation for one in whole]
     )
-    has_feet = np.array([joints_from_keypoints(one.confidence)[_ANKLES].max() > SURE for one in whole])
-    trunks, legs = bodies[:, _NECK] - bodies[:, _PELVIS], bodies[:, _PELVIS] - bodies[:, _ANKLES].mean(axis=1)
-    is_upright = _unit(trunks)[:, 1] < -0.7
-    stands = has_feet & is_upright & ((legs * _unit(trunks)).sum(axis=1) > _STRAIGHT_LEGS)
+    has_feet = np.array([joints_from_keypoints(one.confidence).take(ANKLES).max() > SURE for one in whole])
+    trunks, legs = bodies[:, NECK] - bodies[:, PELVIS], bodies[:, PELVIS] - bodies[:, ANKLES].mean(axis=1)
+    is_upright = unit(trunks)[:, 1] < -0.7
+    stands = has_feet & is_upright & ((legs * unit(trunks)).sum(axis=1) > _STRAIGHT_LEGS)
 
     ups = _up(_PITCHES, _ROLLS)
     costs = ((_PITCHES - _USUAL_PITCH) / _PITCH_SPREAD) ** 2 + (_ROLLS / _ROLL_SPREAD) ** 2
     for axes, lean in (((trunks + legs)[stands], _STANDING_LEAN), (trunks[is_upright & ~has_feet], _TRUNK_LEAN)):
-        costs += _pooled(np.arccos(np.clip(ups @ _unit(axes).T, -1, 1)) / lean, voices=2)
+        costs += _pooled(np.arccos(np.clip(ups @ unit(axes).T, -1, 1)) / lean, voices=2)
 
     # Those who stand are on the floor. Others may be on a bed, and serve only if nobody stands.
-    lowest = np.where(
-        has_feet, (bodies @ ups.T).min(axis=1).T - _ANKLE_HEIGHT, ups @ bodies[:, _PELVIS].T - _HIP_HEIGHT
-    )
+    lowest = np.where(has_feet, (bodies @ ups.T).min(axis=1).T - _ANKLE_HEIGHT, ups @ bodies[:, PELVIS].T - _HIP_HEIGHT)
     heights = -lowest[:, stands if stands.any() else has_feet if has_feet.any() else slice(None)]
     height = np.maximum(np.median(heights, axis=1), 0.05)
     costs += _pooled((heights - height[:, None]) / _FLOOR_ERROR, voices=5) + (np.log(height / _USUAL_HEIGHT) / 0.6) ** 2
@@ -61,10 +58,6 @@ def estimate_camera_pose(sightings: Sequence[Rays]) -> np.ndarray:
 def _up(pitch: np.ndarray, roll: np.ndarray) -> np.ndarray:
     """In the optical frame."""
     return np.stack([np.sin(roll) * np.cos(pitch), -np.cos(roll) * np.cos(pitch), -np.sin(pitch)], axis=-1)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
 def _pooled(errors: np.ndarray, voices: int) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from actpose.body.joints import KEYPOINTS, SIDES
-from actpose.body.skeleton import LINK_COUNT, LINK_INDEX, Vector
+from actpose.body.skeleton import LINK_COUNT, LINK_INDEX
+from actpose.body.vectors import Vector
 
 # For each keypoint of the left side, metres in the frames of the segments that meet there.
 _OFFSETS: dict[str, dict[str, Vector]] = {

@@ -7,6 +7,8 @@ import numpy as np
 from actpose.body.fit import fit_links
 from actpose.body.joints import KEYPOINTS, mirrored
 from actpose.body.skeleton import KEYPOINT_LINKS, LINK_COUNT
+from actpose.body.vectors import unit
+from actpose.cameras.triangulation import nearest_points
 from actpose.pose.keypoints.rays import SURE, Rays
 from actpose.pose.keypoints.sides import repaired
 
@@ -44,8 +46,7 @@ def body_from_keypoints(points: np.ndarray, sizes: np.ndarray | None = None) -> 
 
 def midway(view: Rays) -> np.ndarray:
     """(17, 3) the direction between each keypoint and its twin."""
-    sums = view.directions + view.directions[_TWINS]
-    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    return unit(view.directions + view.directions[_TWINS])
 
 
 def _triangulate(
@@ -54,13 +55,9 @@ def _triangulate(
     """The points nearest to their rays (views, 17, 3), robustly. `guess` settles what the rays leave open."""
     origins = np.array([view.origin for view in views])[:, None]
     directions, guessed = np.nan_to_num(directions), np.isfinite(guess).all(axis=1)
-    across = np.eye(3) - directions[..., None] * directions[..., None, :]
-    pull = np.where(guessed, _ROUGH_ERROR**-2, 1e-6)[:, None, None]
-    weights = precisions
+    pulls, weights = np.where(guessed, _ROUGH_ERROR**-2, 1e-6), precisions
     for _ in range(4):
-        stiffness = weights[..., None, None] * across
-        target = (stiffness @ origins[..., None]).sum(axis=0) + pull * np.nan_to_num(guess)[..., None]
-        points = np.linalg.solve(stiffness.sum(axis=0) + pull * np.eye(3), target)[..., 0]
-        weights = precisions / (1 + ((across @ (points - origins)[..., None]) ** 2).sum(axis=(2, 3)) / _OUTLIER**2)
+        points = nearest_points(origins, directions, weights, np.nan_to_num(guess), pulls)
+        weights = precisions / (1 + (np.cross(points - origins, directions) ** 2).sum(axis=2) / _OUTLIER**2)
     points[~guessed & (np.count_nonzero(precisions, axis=0) < 2)] = np.nan
     return points

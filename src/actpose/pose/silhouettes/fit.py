@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from actpose.body.kinematics import link_jacobians
-from actpose.body.skeleton import JOINT_LINKS, POSE_COUNT, SIZES, SPREAD
+from actpose.body.skeleton import HEADING, JOINT_LINKS, POSE_COUNT, SIZES, SPREAD
 from actpose.pose.filter import Gaussian
 from actpose.pose.person import Person
 from actpose.pose.silhouettes.build import Build
 from actpose.pose.silhouettes.energy import Evidence, balls_of
 from actpose.pose.silhouettes.evidence import Shot, gather, verdicts
 from actpose.pose.silhouettes.objective import Objective
-from actpose.pose.silhouettes.start import HEADING, Starter
+from actpose.pose.silhouettes.start import Starter
 from actpose.settings import Settings
 
 _MARGIN = 0.28
@@ -94,5 +94,4 @@ def _posterior(prediction: Gaussian, body: np.ndarray, trust: float) -> Gaussian
     slopes = link_jacobians(body)[1][JOINT_LINKS].reshape(-1, len(body)) / _JOINT_ERROR
     slopes[:, SIZES] = 0
     measured = trust * (slopes.T @ slopes + np.diag(_ANGLE_ERRORS**-2))
-    precision = prediction.precision + measured
-    return Gaussian(prediction.mean + np.linalg.solve(precision, measured @ (body - prediction.mean)), precision)
+    return prediction.updated(measured, measured @ (body - prediction.mean))

@@ -8,7 +8,7 @@ import numpy as np
 
 from actpose.body.kinematics import joint_positions
 from actpose.body.skeleton import POSE_COUNT, SIZES, USUAL
-from actpose.pose.manifolds import from_arrays
+from actpose.pose.manifolds import Manifolds
 from actpose.pose.method import Newcomer
 from actpose.pose.person import Person
 from actpose.pose.silhouettes.build import Build
@@ -18,7 +18,7 @@ from actpose.pose.silhouettes.fit import SilhouetteFit, sighting
 from actpose.pose.silhouettes.objective import Objective
 from actpose.pose.silhouettes.places import find_place
 from actpose.pose.silhouettes.start import SECTOR, Starter
-from actpose.records import Model, Observations
+from actpose.records import Observations
 from actpose.settings import Settings
 
 _LOOK_SECONDS = 0.15
@@ -37,9 +37,8 @@ class Outlined(Newcomer):
 
 
 class SilhouetteMethod:
-    def __init__(self, model: Model, settings: Settings) -> None:
-        uses_manifolds = settings.pose.prior != "none" and model.manifolds
-        self._starter = Starter(from_arrays(model.manifolds)[1] if uses_manifolds else None)
+    def __init__(self, manifolds: Manifolds | None, settings: Settings) -> None:
+        self._starter = Starter(manifolds)
         self._settings = settings
         self._fits: dict[Person, SilhouetteFit] = {}
         self._next_look = -np.inf
@@ -86,9 +85,8 @@ class SilhouetteMethod:
         for _ in range(_BUILD_STEPS if len(shots) > 1 else 0):
             body = build.adapt(body, objective.evidence)
         objective = around_body(_CLOSE_MARGIN)
-        body[:POSE_COUNT] = min((self._starter.refine(objective, pose[None]) for pose, _ in found), key=itemgetter(1))[
-            0
-        ]
+        refined = [self._starter.refine(objective, pose[None]) for pose, _ in found]
+        body[:POSE_COUNT] = min(refined, key=itemgetter(1))[0]
 
         misfit = image_energies(balls_of(body[None], build.surface[None]), objective.evidence, 0.0)[0]
         if misfit > _WORST_START or not sighting(objective.evidence, joint_positions(body))[0]:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from actpose.body.joints import SIDES
-from actpose.body.skeleton import HIGH, LOW, PARAMETER_INDEX, PLACE_COUNT, POSE_COUNT, POSTURE, SPREAD, USUAL
+from actpose.body.skeleton import HEADING, HIGH, LOW, PARAMETER_INDEX, PLACE_COUNT, POSE_COUNT, POSTURE, SPREAD, USUAL
 from actpose.pose import annealing
 from actpose.pose.manifolds import Manifolds
 from actpose.pose.silhouettes.energy import balls_of
 from actpose.pose.silhouettes.objective import Objective
 
-HEADING = PARAMETER_INDEX["heading.z"]
 SECTOR = np.pi / 2
 """One search covers headings so far apart."""
 _DRAWS = 480
@@ -36,9 +35,7 @@ class Starter:
     def __init__(self, manifolds: Manifolds | None) -> None:
         self._random = np.random.default_rng(0)
         if manifolds:
-            actions, count, dimension = manifolds.restore.inducing.shape
-            points = manifolds.restore.inducing.reshape(-1, dimension)
-            self._postures = manifolds.restore(np.arange(actions).repeat(count), points)
+            self._postures = manifolds.restore(*manifolds.spread_points())
         else:
             self._postures = self._random.normal(USUAL[POSTURE], SPREAD[POSTURE] / 3, (_DRAWS, len(USUAL[POSTURE])))
 

@@ -7,13 +7,11 @@ from itertools import groupby
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from actpose.actions.relations import HIPS, SHOULDERS
-from actpose.body.joints import JOINTS, SIDES
+from actpose.body.joints import ANKLES, HIPS, KNEES, SHOULDERS, WRISTS
 from actpose.records import UNKNOWN, Motion, Segment
 
 FPS = 30
 _SHORTEST = 6
-_WRISTS, _KNEES, _ANKLES = ([JOINTS.index(f"{side}_{part}") for side in SIDES] for part in ("wrist", "knee", "ankle"))
 
 Frames = dict[str, np.ndarray]
 """For each class, which frames show it. A later class overrules an earlier one."""
@@ -24,15 +22,15 @@ class _Signs:
 
     def __init__(self, poses: np.ndarray) -> None:
         hips, shoulders = poses[:, HIPS].mean(axis=1), poses[:, SHOULDERS].mean(axis=1)
-        leg = sum(_lengths(poses[:, a] - poses[:, b]).mean() for a, b in ((HIPS, _KNEES), (_KNEES, _ANKLES)))
+        leg = sum(_lengths(poses[:, a] - poses[:, b]).mean() for a, b in ((HIPS, KNEES), (KNEES, ANKLES)))
         self.height = hips[:, 2] / (leg + 0.09)
         self.tilt = np.degrees(np.arccos((shoulders - hips)[:, 2] / _lengths(shoulders - hips)))
         self.speed = uniform_filter1d(_speeds(hips[:, :2]), FPS // 3)
-        self.feet_speed = uniform_filter1d(_speeds(poses[:, _ANKLES]).max(axis=1), FPS // 2)
-        self.feet_height = poses[:, _ANKLES, 2].min(axis=1)
-        self.hand_height = (poses[:, _WRISTS, 2].max(axis=1) - hips[:, 2]) / _lengths(shoulders - hips)
-        self.hand_speed = uniform_filter1d(_speeds(poses[:, _WRISTS]).max(axis=1), FPS // 5)
-        self.hand_gap = _lengths(poses[:, _WRISTS[0]] - poses[:, _WRISTS[1]])
+        self.feet_speed = uniform_filter1d(_speeds(poses[:, ANKLES]).max(axis=1), FPS // 2)
+        self.feet_height = poses[:, ANKLES, 2].min(axis=1)
+        self.hand_height = (poses[:, WRISTS, 2].max(axis=1) - hips[:, 2]) / _lengths(shoulders - hips)
+        self.hand_speed = uniform_filter1d(_speeds(poses[:, WRISTS]).max(axis=1), FPS // 5)
+        self.hand_gap = _lengths(poses[:, WRISTS[0]] - poses[:, WRISTS[1]])
         self.upright = (self.height > 0.8) & (self.tilt < 25)
         self.standing = self.upright & (self.height > 0.9) & (self.speed < 0.25) & (self.feet_speed < 0.3)
         self.resting = self.standing & (self.hand_height < 0.2) & (self.hand_speed < 0.3)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from actpose.actions.poses import trunk_axes
-from actpose.actions.relations import HIPS, PELVIS, SHOULDERS
-from actpose.body.joints import JOINT_PARENTS, JOINTS, SIDES
+from actpose.body.joints import HIPS, JOINT_PARENTS, JOINTS, PELVIS, SHOULDERS, SIDES
+from actpose.body.vectors import unit
 
 _PARENTS = np.maximum(JOINT_PARENTS, 0)
 ARMS, LEGS = (
@@ -63,10 +63,6 @@ class Puppet:
         poses += (like.poses() - poses)[:, ankles].mean(axis=1, keepdims=True)
         poses[..., 2] += _CLEARANCE - poses[..., 2].min(axis=1, keepdims=True)
         return poses
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
 def limbs(swings: np.ndarray, spreads: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from actpose.actions.relations import PELVIS
+from actpose.body.joints import PELVIS
 from actpose.records import UNKNOWN
 from actpose.training.shipped.labelling import FPS, Frames
 from actpose.training.shipped.puppet import ARMS, LEGS, Puppet, limbs

@@ -13,7 +13,7 @@ demo: .venv/installed
 
 # The first run also shows that everything but the nodes works without ROS.
 test: env
-	$(BIN)/python -m pytest --ignore test/ros
+	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore test/ros
 	scripts/isolated scripts/with-ros python -m pytest test/ros
 
 lint: .venv/installed

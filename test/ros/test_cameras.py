@@ -66,8 +66,10 @@ def test_a_camera_dies_and_returns_with_another_qos(bench, rig):
     rig["cam1"].every = 0
     goes_on_without(bench, "cam1", "nothing on /cam1/image_raw")
     rig["cam1"].unplug()
-    goes_on_without(bench, "cam1", "nobody publishes /cam1/image_raw")
-    rig["cam1"] = Driver(bench.node, "cam1", qos=qos_profile_sensor_data)
+    try:
+        goes_on_without(bench, "cam1", "nobody publishes /cam1/image_raw")
+    finally:
+        rig["cam1"] = Driver(bench.node, "cam1", qos=qos_profile_sensor_data)
 
 
 def test_one_camera_of_four_is_enough(bench, rig):

@@ -11,7 +11,7 @@ from actpose.formats.calibration.layouts import distortion_terms
 from actpose.formats.reading import blaming
 from actpose.formats.space import rigid
 
-USUAL_STREAMS = ("image_color", "image_raw", "image", "image_rect_color", "image_rect_raw", "image_rect", "image_mono")
+USUAL_STREAMS = ("image_raw", "image_color", "image", "image_rect_color", "image_rect_raw", "image_rect", "image_mono")
 """The topics that drivers and image_proc make of one camera, best first."""
 
 

@@ -1,5 +1,7 @@
 """The `actpose` command. Each subcommand is `command` in the module of its name, imported only when it runs."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -51,6 +53,7 @@ def main() -> None:
     """3D poses and actions of people, from ordinary cameras and a small CPU."""
     # Our matrices are small, so BLAS threads would only spin. This must be said before numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # Else Python spends a third of a second on collecting numba's objects as it ends.
     interrupt_on(signal.SIGINT, signal.SIGTERM)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("actpose").setLevel(logging.INFO)

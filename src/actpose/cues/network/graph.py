@@ -11,7 +11,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 Kind = schema.BuiltinOperator
 _CHANNEL_AXES = {Kind.CONV_2D: 0, Kind.DEPTHWISE_CONV_2D: 3}
-_TYPES = {"int8": schema.TensorType.INT8, "int32": schema.TensorType.INT32}
+_TYPES = {"int8": schema.TensorType.INT8, "int32": schema.TensorType.INT32, "float32": schema.TensorType.FLOAT32}
 _RELU6_TOP = 6.0
 
 
@@ -60,15 +60,9 @@ class Graph:
 
     def quantize(self, first: int, last: int, samples: Iterable[np.ndarray], headroom: float) -> None:
         """Run the operators from `first` to `last` in 8 bits. Their ranges are those on `samples`, times `headroom`."""
-        operators = self._graph.operators
-        span = operators[operators.index(self._writer(first)) : operators.index(self._writer(last)) + 1]
-        span = [operator for operator in span if self._kind(operator) not in (Kind.DEQUANTIZE, Kind.DENSIFY)]
+        span = self._span(first, last)
         entry = span[0].inputs[0]
-        probe = Interpreter(
-            model_content=self.pack(),
-            experimental_preserve_all_tensors=True,
-            experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
-        )
+        probe = self._probe()
         ranges = _ranges(probe, [entry, *(operator.outputs[0] for operator in span)], samples)
         twins = {tensor: self._quantized_twin(tensor, *extremes, headroom) for tensor, extremes in ranges.items()}
 
@@ -80,11 +74,27 @@ class Graph:
                 self._graph.tensors[twins[output]].quantization = incoming
             elif self._kind(operator) in _CHANNEL_AXES:
                 filters, bias = (probe.get_tensor(tensor) for tensor in inputs[1:])
-                inputs[1:] = self._quantized_filters(filters, bias, _CHANNEL_AXES[self._kind(operator)], incoming.scale)
+                inputs[1], scales = self._quantized_filters(filters, _CHANNEL_AXES[self._kind(operator)])
+                steps = scales * incoming.scale
+                inputs[2] = self._constant(np.round(bias / steps).astype(np.int32), _quantization(steps))
             operator.inputs, operator.outputs = inputs, [twins[output]]
             # Only the few of these that a float operator reads outlive `keep`.
             self._insert_after(operator, Kind.DEQUANTIZE, [twins[output]], output)
         self.keep(self._graph.outputs)
+
+    def shrink_filters(self, first: int, last: int) -> None:
+        """Give these convolutions 8-bit filters between float tensors. Small layers mostly wait for their weights."""
+        probe = self._probe()
+        for operator in self._span(first, last):
+            if self._kind(operator) == Kind.CONV_2D:
+                filters, bias = map(probe.get_tensor, operator.inputs[1:])
+                operator.inputs = [operator.inputs[0], self._quantized_filters(filters, 0)[0], self._constant(bias)]
+
+    def choose_channels(self, tensor: int, channels: Sequence[int]) -> None:
+        """Have the convolution that writes this output compute only these."""
+        probe, writer = self._probe(), self._writer(tensor)
+        writer.inputs = [writer.inputs[0], *(self._constant(probe.get_tensor(t)[channels]) for t in writer.inputs[1:])]
+        self._graph.tensors[tensor].shape = [*self._graph.tensors[tensor].shape[:3], len(channels)]
 
     def pack(self) -> bytes:
         builder = flatbuffers.Builder(1 << 23)
@@ -99,14 +109,29 @@ class Graph:
         self._graph.tensors[twin].quantization = _quantization(np.array([scale]), round(-128 - low / scale))
         return twin
 
-    def _quantized_filters(self, filters: np.ndarray, bias: np.ndarray, axis: int, incoming: np.ndarray) -> list[int]:
+    def _quantized_filters(self, filters: np.ndarray, axis: int) -> tuple[int, np.ndarray]:
+        """Their tensor, and each channel's scale."""
         others = tuple(other for other in range(4) if other != axis)
         scales = np.maximum(np.abs(filters).max(axis=others, keepdims=True), 1e-5) / 127
-        bias_scales = scales.ravel() * incoming
-        return [
-            self._constant(np.round(filters / scales).astype(np.int8), _quantization(scales.ravel(), axis=axis)),
-            self._constant(np.round(bias / bias_scales).astype(np.int32), _quantization(bias_scales)),
-        ]
+        tensor = self._constant(np.round(filters / scales).astype(np.int8), _quantization(scales.ravel(), axis=axis))
+        return tensor, scales.ravel()
+
+    def _probe(self) -> Interpreter:
+        """The graph after one run, with every tensor readable: weights are stored packed."""
+        probe = Interpreter(
+            model_content=self.pack(),
+            experimental_preserve_all_tensors=True,
+            experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+        )
+        probe.allocate_tensors()
+        probe.invoke()
+        return probe
+
+    def _span(self, first: int, last: int) -> list[Any]:
+        """The operators that compute, and do not just unpack weights."""
+        operators = self._graph.operators
+        span = operators[operators.index(self._writer(first)) : operators.index(self._writer(last)) + 1]
+        return [operator for operator in span if self._kind(operator) not in (Kind.DEQUANTIZE, Kind.DENSIFY)]
 
     def _kind(self, operator: Any) -> int:
         code = self._model.operatorCodes[operator.opcodeIndex]
@@ -137,7 +162,6 @@ class Graph:
 
 
 def _ranges(probe: Interpreter, tensors: list[int], samples: Iterable[np.ndarray]) -> dict[int, tuple[float, float]]:
-    probe.allocate_tensors()
     ranges = dict.fromkeys(tensors, (0.0, 0.0))
     for sample in samples:
         probe.set_tensor(0, sample[None])

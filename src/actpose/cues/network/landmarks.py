@@ -18,8 +18,18 @@ _CELL = 4
 _COCO = np.array([0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28])
 _HIPS_AND_CROWN = [33, 34]
 
-WHOLE = Recipe("landmarks1", weights.LANDMARKS, _SIDE, 0.0, cv2.BORDER_REPLICATE, (337, 342, 298, 339), (213, 272))
-NARROW = replace(WHOLE, name="narrow1", window=(slice(32, 256), slice(32, 224), 300))
+WHOLE = Recipe(
+    "landmarks2",
+    weights.LANDMARKS,
+    _SIDE,
+    black=0.0,
+    border=cv2.BORDER_REPLICATE,
+    outputs=(337, 342, 298, 339),
+    eight_bit=(213, 272),
+    small_filters=(300, 335),
+    channels=(298, _COCO.tolist()),
+)
+NARROW = replace(WHOLE, name="narrow2", window=(slice(32, 256), slice(32, 224), 300))
 """Leaves out what a well-placed crop shows of the background. A third cheaper, with heat maps that are as good."""
 
 _LEAST_PRESENCE = 0.5
@@ -44,7 +54,7 @@ class Landmarks:
         """None if nobody is in the crop."""
         landmarks, presence, heat, solid = self._network.run(rgb, crop)
         landmarks = landmarks.reshape(-1, 5).astype(float)
-        cells, peaks = _climb(heat, _COCO, (landmarks[_COCO, :2] - self._corner) / _CELL)
+        cells, peaks = _climb(heat, (landmarks[_COCO, :2] - self._corner) / _CELL)
         keypoints = crop.to_image((cells * _CELL + self._corner) / _SIDE)
         # The height of the peak tells the error far better than the network's own visibility does.
         visible = 0.5 + 0.5 * np.tanh(landmarks[_COCO, 3] / 2)
@@ -63,18 +73,18 @@ class Landmarks:
 
 
 @kernel
-def _climb(heat: np.ndarray, channels: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _climb(heat: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mean shift from each start to the nearest peak of its heat map, in cells; and the height of that peak."""
     reach, width = 6, 2.5
-    found, peaks = starts.copy(), np.zeros(len(channels))
-    for index, channel in enumerate(channels):
+    found, peaks = starts.copy(), np.zeros(len(starts))
+    for index in range(len(starts)):
         x, y = starts[index, 0], starts[index, 1]
         for _ in range(3):
             total = sum_x = sum_y = peak = 0.0
             for row in range(max(0, round(y) - reach), min(heat.shape[0], round(y) + reach + 1)):
                 for column in range(max(0, round(x) - reach), min(heat.shape[1], round(x) + reach + 1)):
-                    if heat[row, column, channel] > -5:
-                        height = 1 / (1 + math.exp(-heat[row, column, channel]))
+                    if heat[row, column, index] > -5:
+                        height = 1 / (1 + math.exp(-heat[row, column, index]))
                         nearness = math.exp(-((column - x) ** 2 + (row - y) ** 2) / (2 * width**2))
                         weight = height**3 * nearness
                         total, sum_x, sum_y = total + weight, sum_x + weight * column, sum_y + weight * row

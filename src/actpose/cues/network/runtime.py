@@ -31,6 +31,10 @@ class Recipe:
     outputs: Sequence[int]
     eight_bit: tuple[int, int]
     """The span that runs in 8 bits. The first layers and the heads lose too much by it."""
+    small_filters: tuple[int, int] | None = None
+    """A span in which only the filters have 8 bits."""
+    channels: tuple[int, list[int]] | None = None
+    """An output, and those of its channels that are used."""
     window: tuple[slice, slice, int] | None = None
     """The rows and columns of the crop that are used, and the tensor that gets its full size back."""
 
@@ -43,6 +47,10 @@ class Recipe:
 
         graph = Graph(original)
         graph.keep(self.outputs)
+        if self.channels:
+            graph.choose_channels(*self.channels)
+        if self.small_filters:
+            graph.shrink_filters(*self.small_filters)
         if self.window:
             graph.narrow(*self.window)
         rows, columns = self.part

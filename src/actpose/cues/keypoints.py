@@ -19,6 +19,8 @@ _LONGEST_EXTRAPOLATION = 0.2
 _OFF_CENTRE = 0.08
 _SPARE_LOOKS = 1.2
 """For each camera. So with few cameras too, somebody still is not looked at in every frame."""
+_NEW_SECONDS, _NEW_LOOKS = 0.2, 4
+"""Until somebody's speed is known, a lone look from a camera that is out of line would throw them off."""
 _STILL_SHARE = 0.5
 _BRISK_SPEED = 0.6
 """Metres a second of the quickest joints, from which a person gets all their looks."""
@@ -58,9 +60,11 @@ class KeypointCue:
             for frame in frames.frames
         ]
         if pictured := [scene for scene in scenes if scene.picture]:
-            self._turns = {one.person: self._turns.get(one.person) or Turns() for one in people.skeletons}
+            self._turns = {one.person: self._turns.get(one.person) or Turns(frames.stamp) for one in people.skeletons}
             in_full = min(self._settings.looks, _SPARE_LOOKS * len(pictured))
             wanted = {one.person: in_full * _need(one) for one in people.skeletons}
+            new = [person for person, turns in self._turns.items() if frames.stamp - turns.since < _NEW_SECONDS]
+            wanted |= dict.fromkeys(new, min(len(pictured), _NEW_LOOKS))
             rationing = min(1.0, self._settings.most_looks / (sum(wanted.values()) or 1))
             for person, looks in wanted.items():
                 self._follow(person, pictured, looks * rationing, frames.stamp)

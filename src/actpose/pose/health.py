@@ -9,12 +9,15 @@ from statistics import fmean
 import numpy as np
 
 from actpose.cameras.camera import Camera
+from actpose.pose.strays import Strays
 from actpose.records import Observations
 
 _SILENCE = 1.0
 _SECONDS = 1.5
 _TOLERATED = 1.8
 """Times the error that is left among the other cameras."""
+_DEPTH_TRUST = 0.02
+"""Apparent size tells distance only roughly. But nothing else decides between two cameras that face each other."""
 
 
 @dataclass
@@ -45,24 +48,36 @@ class ViewHealth:
     """On where people are. A camera that was knocked errs in this alone, and still tells how they are posed."""
     limbs: Discord = field(default_factory=lambda: Discord(usual=0.012, notable=0.05))
     """On where their hands and feet are, beyond that. A wrong clock shows here too."""
+    is_astray: bool = False
+    """So far out of line that it cannot even be compared."""
     error_px: float = 0.0
     looks: int = 0
     stamp: float = 0.0
 
     @property
+    def trust(self) -> float:
+        """Of its rays, once they are realigned."""
+        return 0.0 if self.is_astray else self.limbs.weight
+
+    @property
     def weight(self) -> float:
-        return min(self.place.weight, self.limbs.weight)
+        return min(self.place.weight, self.trust)
 
     @property
     def disagrees(self) -> bool:
         """By so much that the user should hear of it."""
-        return self.place.is_notable or self.limbs.is_notable
+        return self.is_astray or self.place.is_notable or self.limbs.is_notable
+
+    @property
+    def complaint(self) -> str:
+        return "disagrees with the others " + ("altogether" if self.is_astray else f"by {self.error_px:.0f} px")
 
 
 class Rig:
     def __init__(self) -> None:
         self.health: dict[str, ViewHealth] = defaultdict(ViewHealth)
         self._heard: dict[str, tuple[Camera, float]] = {}
+        self._strays = Strays()
         self._stamp = self._compared = 0.0
 
     @property
@@ -72,21 +87,25 @@ class Rig:
 
     def hear(self, observations: Observations) -> None:
         self._stamp = observations.stamp
+        for name, is_astray in self._strays.judge(observations).items():
+            self.health[name].is_astray = is_astray
         self._heard |= {view.camera.name: (view.camera, self._stamp) for view in observations.views}
         judged = [view for camera in self.cameras if (view := self.health[camera.name]).looks]
         _reweigh([view.place for view in judged])
         _reweigh([view.limbs for view in judged])
 
-    def compare(self, place: np.ndarray, offsets: Mapping[Camera, np.ndarray]) -> None:
-        """Take how far beside a fitted body each camera sees it: as a whole, and then limb by limb (1 + limbs, 3).
+    def compare(self, place: np.ndarray, offsets: Mapping[Camera, np.ndarray]) -> dict[str, np.ndarray]:
+        """Take how far a fitted body is from where each camera sees it: as a whole, and limb by limb (1 + limbs, 3).
 
-        The verdict does not depend on that fit, which a bad camera may have dragged along.
+        The verdict does not depend on that fit, which a bad camera may have dragged along. Returns, for each camera,
+        how far off the fit is by the others.
         """
         if len(offsets) < min(3, len(self.cameras)) or len(offsets) < 2:
-            return
+            return {}
         sights = place - np.array([camera.centre for camera in offsets])
         distances = np.linalg.norm(sights, axis=1)
-        owns, others = _left_out(sights / distances[:, None], np.array(list(offsets.values())).swapaxes(1, 2))
+        stacked = np.array(list(offsets.values())).swapaxes(1, 2)
+        owns, others, shifts = _left_out(sights / distances[:, None], stacked)
         self._blame({camera.name: own for camera, own in zip(offsets, owns.tolist())})
         for camera, distance, own, other in zip(offsets, distances, owns.tolist(), others.tolist()):
             view = self.health[camera.name]
@@ -98,6 +117,7 @@ class Rig:
             view.limbs.add(fmean(own[1:]), fmean(other[1:]), share / 8 if calm else share)
             view.error_px = float(max(view.place.own, view.limbs.own) * camera.lens.focal / distance)
             view.stamp = self._stamp
+        return {camera.name: shift[:, 0] for camera, shift in zip(offsets, shifts)}
 
     def _blame(self, owns: Mapping[str, list[float]]) -> None:
         """A camera is cleared by discord that goes on without it."""
@@ -116,9 +136,10 @@ def _reweigh(discords: list[Discord]) -> None:
         discord.weight = max(excess, 1.0) ** -6 if rank < len(discords) // 3 else 1.0
 
 
-def _left_out(sights: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For offsets (views, 3, points): the squared disagreement that goes with each view, and the mean of the rest."""
-    across = np.eye(3) - sights[:, :, None] * sights[:, None, :]
+def _left_out(sights: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For offsets (views, 3, points) and each view: the squared disagreement that goes with it, the mean of the rest,
+    and the offset on which the others agree."""
+    across = np.eye(3) - (1 - _DEPTH_TRUST) * sights[:, :, None] * sights[:, None, :]
     pulls = across @ offsets
 
     def sums(values: np.ndarray) -> np.ndarray:
@@ -126,15 +147,15 @@ def _left_out(sights: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.n
         return values.sum(axis=0) - np.concatenate([0 * values[:1], values])
 
     # A shift of the body explains what the views have in common.
-    shifts = np.linalg.solve(sums(across) + 1e-3 * np.eye(3), pull := sums(pulls))
-    rest = np.maximum((sums(pulls**2) - pull * shifts).sum(axis=1), 0)
-    return np.maximum(rest[0] - rest[1:], 0), rest[1:] / max(len(sights) - 2.5, 0.5)
+    shifts = np.linalg.solve(sums(across), pull := sums(pulls))
+    rest = np.maximum((sums(pulls * offsets) - pull * shifts).sum(axis=1), 0)
+    return np.maximum(rest[0] - rest[1:], 0), rest[1:] / max(len(sights) - 2.5, 0.5), shifts[1:]
 
 
 def complaints(views: dict[str, ViewHealth]) -> list[str]:
     return [
-        f"camera {name} disagrees with the others by {view.error_px:.0f} pixels, so it counted less: "
-        "`actpose check` tells whether it has moved or its clock is off"
+        f"camera {name} {view.complaint}, so it counted less: `actpose check` tells whether it has moved or its clock "
+        "is off"
         for name, view in views.items()
         if view.disagrees
     ]

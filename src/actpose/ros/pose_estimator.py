@@ -58,8 +58,8 @@ class PoseEstimatorNode(StageNode):
         for name, health in self._estimator.view_health.items():
             values = {"error_px": float(health.error_px), "weight": float(health.weight)}
             if health.disagrees:
-                cause = f"disagrees with the others by {health.error_px:.0f} px, so it counts less"
-                statuses.append(Status(f"camera {name}", WARN, f"{cause}: was it moved, or is its clock off?", values))
+                cause = f"{health.complaint}, so it counts less: was it moved, or is its clock off?"
+                statuses.append(Status(f"camera {name}", WARN, cause, values))
             else:
                 statuses.append(Status(f"camera {name}", values=values))
         return statuses

@@ -20,6 +20,7 @@ _ASTRAY = 0.35
 class Turns:
     """The looks at one person."""
 
+    since: float
     credit: float = 0.0
     looked: dict[str, float] = field(default_factory=dict)
     """When each camera last had its turn."""

@@ -15,6 +15,7 @@ _REPORT_SECONDS = 0.06
 _ENDS = np.flatnonzero([name.endswith(("wrist", "ankle")) for name in KEYPOINTS])
 _CLEAR_END = 0.65
 _FARTHEST_END = 0.15
+_LEAST_SPREAD = 0.1**2
 
 
 class Agreement:
@@ -22,6 +23,8 @@ class Agreement:
         self._rig = rig
         self._unreported: dict[str, tuple[Rays, np.ndarray]] = {}
         self._drifts: dict[str, np.ndarray] = {}
+        self._dragged: dict[str, np.ndarray] = {}
+        """How far off the fit is, by all cameras but the named one."""
         self._reported_at = -np.inf
 
     def realigned(self, view: Rays) -> Rays:
@@ -31,18 +34,22 @@ class Agreement:
             replace(view, origin=view.origin + distrust * self._drifts.get(view.camera.name, 0.0)) if distrust else view
         )
 
-    def note(self, view: Rays, offsets: np.ndarray, waited: float) -> None:
-        """`offsets` lead from the view's rays to the fitted body."""
+    def note(self, view: Rays, fitted: np.ndarray, offsets: np.ndarray, waited: float) -> None:
+        """`offsets` lead from the view's rays to the `fitted` keypoints."""
         if view.is_clear:
             shifts, name = _shifts(offsets, view.confidence), view.camera.name
+            farther = _too_far(fitted - view.origin, offsets - shifts[0], view.confidence)
             shifts[0] += view.origin - view.camera.centre
-            drift = self._drifts.get(name, shifts[0])
-            self._drifts[name] = drift + waited / RECENT * (shifts[0] - drift)
+            own = shifts[0] - self._dragged.get(name, 0.0)
+            drift = self._drifts.get(name, own)
+            self._drifts[name] = drift + waited / RECENT * (own - drift)
+            shifts[0] += farther
             self._unreported[name] = view, shifts
 
     def report(self, pelvis: np.ndarray, stamp: float) -> None:
         if stamp - self._reported_at >= _REPORT_SECONDS:
-            self._rig.compare(pelvis, {view.camera: shifts for view, shifts in self._unreported.values()})
+            offsets = {view.camera: shifts for view, shifts in self._unreported.values()}
+            self._dragged = self._rig.compare(pelvis, offsets)
             self._unreported, self._reported_at = {}, stamp
 
 
@@ -69,3 +76,17 @@ def _shifts(offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
             for axis in range(3):
                 shifts[1 + row, axis] = min(max(offsets[end, axis] - shift[axis], -_FARTHEST_END), _FARTHEST_END)
     return shifts
+
+
+@kernel
+def _too_far(points: np.ndarray, offsets: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """How far behind the person the fitted `points` must be, along the line of sight, to look as small as they do."""
+    weights = confidence[FACE:] ** 4
+    middle = weights @ points[FACE:] / weights.sum()
+    growth, spread = 0.0, _LEAST_SPREAD * weights.sum()
+    for keypoint, weight in enumerate(weights, FACE):
+        if weight > 0:
+            arm = points[keypoint] - middle
+            growth += weight * (arm @ offsets[keypoint])
+            spread += weight * (arm @ arm - (arm @ middle) ** 2 / (middle @ middle))
+    return -growth / spread * middle

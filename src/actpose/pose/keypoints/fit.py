@@ -114,7 +114,7 @@ class KeypointFit:
                 self._begin()
 
     def _evidence(self, views: Sequence[Rays], marks: np.ndarray, pelvis: np.ndarray, seconds: float) -> Evidence:
-        trusts = [self._rig.health[view.camera.name].limbs.weight for view in views]
+        trusts = [self._rig.health[view.camera.name].trust for view in views]
         if self._is_triangulated:
             shifts = [_BIAS_SHARE * self._biases.get(view.camera.name, 0.0) - marks for view in views]
             return gather(views, shifts, trusts, pelvis, _SHARED_DEPTH_TRUST, floor=0.0)
@@ -127,7 +127,7 @@ class KeypointFit:
         excess = 0.0
         for view in views:
             apart = view.distances(expected)[view.confidence > SURE]
-            excess += self._rig.health[view.camera.name].limbs.weight * (
+            excess += self._rig.health[view.camera.name].trust * (
                 np.count_nonzero(apart > _FAR_OFF) - _MISFIT_SHARE * len(apart)
             )
         return excess > 1
@@ -142,9 +142,9 @@ class KeypointFit:
         apart, sure = view.distances(fitted), view.confidence > SURE
         agreed = sure & (apart < _FAR_OFF)
         person.joints_seen_at[joints_from_keypoints(agreed) > 0] = person.stamp
-        if np.count_nonzero(agreed) >= _LEAST_AGREEING:
+        if np.count_nonzero(agreed) >= _LEAST_AGREEING and not self._rig.health[name].is_astray:
             person.seen_at = person.stamp
-        self._agreement.note(view, offsets, waited)
+        self._agreement.note(view, fitted, offsets, waited)
 
 
 @kernel

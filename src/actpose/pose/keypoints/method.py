@@ -25,7 +25,8 @@ class KeypointMethod:
     def find(
         self, people: Sequence[Person], observations: Observations, is_awaited: Callable[[Newcomer], object]
     ) -> list[Sighted]:
-        return self._newcomers.admit(_rays(observations, None), self._rig.cameras, observations.stamp, is_awaited)
+        strangers = [one for one in _rays(observations, None) if not self._rig.health[one.camera.name].is_astray]
+        return self._newcomers.admit(strangers, self._rig.cameras, observations.stamp, is_awaited)
 
     def adopt(self, person: Person, newcomer: Sighted) -> None:
         self._fits[person] = KeypointFit(person, self._rig)

@@ -1,7 +1,9 @@
 """Which of the sightings that match nobody are new people."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -122,8 +124,24 @@ def _groups(views: list[Rays]) -> list[list[Rays]]:
         if one is not other and misses[np.ix_(one, other)].mean() < _SAME_PERSON:
             one += other
             group_of |= dict.fromkeys(other, one)
-    groups = [group for index, group in group_of.items() if group[0] == index]
-    return [[views[index] for index in group] for group in sorted(groups, key=len, reverse=True)]
+    groups = sorted((group for index, group in group_of.items() if group[0] == index), key=len, reverse=True)
+    # If one of two cameras that face each other is out of line, either agrees with the rest. Then size decides.
+    for group, single in product((one for one in groups if len(one) > 2), (one for one in groups if len(one) == 1)):
+        agreeing = [index for index in group if misses[index, single[0]] < _SAME_PERSON]
+        if len(agreeing) == len(group) - 1:
+            best = min(group, agreeing + single, key=lambda own: _size_spread([views[index] for index in own]))
+            group[:], single[:] = best, {*group, *single} - {*best}
+    return [[views[index] for index in group] for group in groups]
+
+
+def _size_spread(views: list[Rays]) -> float:
+    """How much the views differ on the size of a person who is where their rays meet."""
+    middle = keypoints_in_room(views)[TRUNK].mean(axis=0)
+    return float(np.std(np.log([math.dist(middle, view.origin) / _distance_by_size(view) for view in views])))
+
+
+def _distance_by_size(view: Rays) -> float:
+    return float(np.nanmean(np.linalg.norm(view.rough_points() - view.origin, axis=1)))
 
 
 def _misses(views: list[Rays]) -> np.ndarray:
@@ -141,7 +159,7 @@ def _misses(views: list[Rays]) -> np.ndarray:
     misses = np.average(np.minimum(gaps, 0.5), axis=-1, weights=weights)
 
     # Rays of two different people meet too, if they are of one height; but not at the distance that their size tells.
-    distances = [np.nanmean(np.linalg.norm(view.rough_points() - view.camera.centre, axis=1)) for view in views]
+    distances = [_distance_by_size(view) for view in views]
     sizes = np.log(np.maximum(np.average(along, axis=-1, weights=weights), 1e-3) / np.array(distances)[:, None])
     misses = (misses + misses.T) / 2 + 0.25 * np.abs(sizes - sizes.T) + 0.05 * np.abs(sizes + sizes.T)
 

@@ -20,7 +20,9 @@ class Strays:
     def judge(self, observations: Observations) -> dict[str, bool]:
         """Whether each camera of these views is astray."""
         stamp, views = observations.stamp, observations.views
-        self._counts = {name: count * math.exp((self._stamp - stamp) / _FADING) for name, count in self._counts.items()}
+        # Only sightings clear a camera, since nothing speaks against it while people keep still.
+        kept = math.exp((self._stamp - stamp) / _FADING)
+        self._counts = {name: count if count > _ASTRAY else count * kept for name, count in self._counts.items()}
         self._seen, self._missed = (
             {key: time for key, time in looks.items() if stamp - time < _MEMORY} for looks in (self._seen, self._missed)
         )

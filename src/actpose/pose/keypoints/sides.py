@@ -18,7 +18,8 @@ _ORDERS = np.where(_READINGS[:, _PARTS], _TWINS, np.arange(len(KEYPOINTS)))
 _RELUCTANCE = 1.0 * _READINGS[:, 0] + 1.0 * (_READINGS[:, 1:] != _READINGS[:, :1]).sum(axis=1)
 _CLEAR_GAIN = 3.0
 _VOTE_SECONDS = 0.25
-_MAJORITY = 0.3
+_MAJORITY = 0.15
+"""Two cameras of three give at most a third."""
 
 
 def repaired(rays: Rays, expected: np.ndarray, slack: float) -> tuple[Rays, np.ndarray]:

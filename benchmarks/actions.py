@@ -86,6 +86,12 @@ def videos(work: Path) -> None:
             falls = [f"{s.start:.1f}" for s in read_segments(work / "fall/actions.csv") if s.action == "fall"]
             print_row(row["file"], row["fall_starts_s"] or "-", ", ".join(falls) or "-")
 
+    print_header("Kinect subjects who never fall (test halves)", "Minutes", "`fall` segments")
+    for name in KINECT_SETS:
+        motions = read_take(DATA / "actions" / name / "test").motions
+        falls = [segment for segment in recognize(motions, load_model(), Settings()) if segment.action == "fall"]
+        print_row(name, sum(own.times[-1] - own.times[0] for own in motions.values()) / 60, len(falls))
+
 
 def speed(work: Path) -> None:
     train, test = (DATA / "actions/utkinect" / part for part in ("train", "test"))

@@ -8,19 +8,25 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from actpose.body.joints import PELVIS
+from actpose.body.joints import HEAD, PELVIS
 from actpose.records import UNKNOWN
 from actpose.training.shipped.labelling import FPS, Frames
 from actpose.training.shipped.puppet import ARMS, LEGS, Puppet, limbs
 
 T = TypeVar("T")
 Made = tuple[np.ndarray, Frames]
+_FALLEN = 0.65
 _SHORTEST = {"walk": 2.0, "run": 1.0}
 """Seconds that a recording needs to hold a whole stride."""
 
 
 def _ease(progress: np.ndarray) -> np.ndarray:
     return np.sin(np.pi / 2 * np.clip(progress, 0, 1)) ** 2
+
+
+def _is_down(poses: np.ndarray) -> np.ndarray:
+    """Until the head is this low, a fall looks like stooping or sitting down, and must not be taught."""
+    return poses[:, HEAD, 2] < _FALLEN * poses[0, HEAD, 2]
 
 
 def _repeat_stride(poses: np.ndarray, frames: int) -> np.ndarray:
@@ -61,7 +67,7 @@ class Synthesiser:
     def _fall(self) -> Made:
         duration = self.rng.uniform(0.7, 1.8)
         poses, times = self._go_down(self._choose("stand", "stand", "walk", "sit"), duration)
-        return poses, {"fall": times > 0.3 * duration, "": times > duration + 0.3, "lie": times > duration + 0.6}
+        return poses, {"fall": _is_down(poses), "": times > duration + 0.3, "lie": times > duration + 0.6}
 
     def _fall_seat_first(self) -> Made:
         """The legs fold and the person lands sitting, then rolls on to the back."""
@@ -76,7 +82,7 @@ class Synthesiser:
         body = start.posed(LEGS, legs, np.sqrt(down)).posed(ARMS, self._any_arms(len(times)), down * uniform(0.3, 1))
         lean = uniform(15, 65) * np.sin(0.8 * np.pi * down) * (1 - back) - uniform(70, 90) * back
         poses = self._settle(body.leaning(lean).grounded(start), down, 0.0, "stand")
-        return poses, {"fall": (down > 0.3) & (times < drop + roll), "lie": times > drop + roll + 0.4}
+        return poses, {"fall": _is_down(poses) & (times < drop + roll), "lie": times > drop + roll + 0.4}
 
     def _lie_down(self) -> Made:
         duration = self.rng.uniform(3.5, 6)
@@ -141,14 +147,14 @@ class Synthesiser:
         return poses, {"sit": np.full(frames, True)}
 
     def _stoop(self) -> Made:
-        lean, knees = self.rng.uniform(45, 105), self.rng.uniform(0, 75)
+        lean, knees = self.rng.uniform(45, 105), self.rng.uniform(0, 100)
         poses, share = self._lower(lean, 0.75 * knees, knees, arms=lean + self.rng.uniform(-15, 25))
         return poses, {"stand": share < 0.1, "bend": share * lean > 30}
 
     def _squat(self) -> Made:
         lean, knees = self.rng.uniform(10, 45), self.rng.uniform(115, 150)
         poses, share = self._lower(lean, knees - self.rng.uniform(30, 45), knees, arms=self.rng.uniform(10, 60))
-        return poses, {"stand": share < 0.1, "crouch": share > 0.65}
+        return poses, {"stand": share < 0.1, "crouch": share > 0.45}
 
     def _lower(self, lean: float, hips: float, knees: float, arms: float) -> tuple[np.ndarray, np.ndarray]:
         """Poses of somebody who goes from standing into a posture and back, and how far they are into it."""

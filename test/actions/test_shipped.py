@@ -145,3 +145,14 @@ def test_humaneva_walking_and_jogging_are_known_and_boxing_is_not(shipped, data)
     names = {"walk": "walk", "jog": "run", "box": "unknown"}
     truth = [replace(segment, action=names[segment.action]) for segment in take.segments if segment.action in names]
     assert frames_score(recognize(take.motions, shipped, Settings()), truth) > 0.75
+
+
+def test_picking_something_up_is_seldom_a_fall(shipped, data):
+    take = read_take(data / "actions" / "utkinect" / "train")
+    falls = [one for one in recognize(take.motions, shipped, Settings()) if one.action == "fall"]
+    stoops = [one for one in take.segments if one.action == "pickUp"]
+    mistaken = [
+        one for one in stoops if any(fall.person == one.person and one.start < fall.start < one.end for fall in falls)
+    ]
+    assert len(stoops) == 10
+    assert len(mistaken) <= 2

@@ -131,6 +131,18 @@ def test_what_only_one_of_four_cameras_sees_is_nobody():
     assert not ids(Room().watch(ring(4), motion(WALKING), spoil=lambda _, c, seen: seen if c.name == "cam0" else None))
 
 
+def test_somebody_whom_others_hide_from_all_cameras_but_one_is_found():
+    cameras, room = ring(6)[::2], Room()
+    hidden = motion(STANDING)[:20]
+    in_front = [hidden + 0.3 * (camera.centre - hidden[0, 0]) * (1, 1, 0) for camera in cameras[1:]]
+    for frame, pose in enumerate(hidden):
+        seen = {camera: [sight(camera, own[frame], room.random) for own in in_front] for camera in cameras}
+        seen[cameras[0]].append(sight(cameras[0], pose, room.random, with_depths=True))
+        skeletons = room.show(seen)
+    assert len(skeletons) == 3
+    assert limb_error(skeletons[2], pose) < 0.2
+
+
 @pytest.mark.parametrize("scale", [0.85, 1.1])
 def test_one_camera_takes_depth_from_the_floor(scale):
     poses = motion(WALKING, scale=scale)

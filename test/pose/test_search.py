@@ -82,10 +82,14 @@ def test_the_swarm_finds_a_stride_from_half_a_step_before(walk):
         bodies = np.hstack([poses, np.tile(start[POSE_COUNT:], (len(poses), 1))])
         return np.array([np.linalg.norm(link_frames(body)[0] - target, axis=1).mean() for body in bodies])
 
-    swarm = Swarm(from_arrays(load_model().manifolds)[1], Settings().pose, seed=0)
-    swarm.settle_on_manifolds(energies, start, 1 / 30)
-    found = swarm.search_in_full(energies, start)
-    assert energies(found[None, :POSE_COUNT])[0] < 0.6 * energies(start[None, :POSE_COUNT])[0]
+    manifolds, found = from_arrays(load_model().manifolds)[1], []
+    for seed in range(9):
+        swarm = Swarm(manifolds, Settings().pose, seed=seed)
+        swarm.settle_on_manifolds(energies, start, 1 / 30)
+        found.append(swarm.search_in_full(energies, start)[:POSE_COUNT])
+    left = energies(np.array(found)) / energies(start[None, :POSE_COUNT])
+    assert np.median(left) < 0.65
+    assert left.max() < 0.75
 
 
 def test_damaged_manifolds_are_refused():

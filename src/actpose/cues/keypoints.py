@@ -68,7 +68,7 @@ class KeypointCue:
             rationing = min(1.0, self._settings.most_looks / (sum(wanted.values()) or 1))
             for person, looks in wanted.items():
                 self._follow(person, pictured, looks * rationing, frames.stamp)
-            self.search.run(pictured, frames.stamp)
+            self.search.run(pictured, frames.stamp, len(joints))
         return Observations(frames.stamp, tuple(scene.view(self._occluders.get(scene.camera.name)) for scene in scenes))
 
     def rehearse(self, camera: Camera, joints: dict[int, np.ndarray], sighting: Sighting) -> None:

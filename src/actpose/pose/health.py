@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from actpose.cameras.camera import Camera
-from actpose.pose.strays import Strays
+from actpose.pose.strays import ASTRAY, Strays
 from actpose.records import Observations
 
 _SILENCE = 1.0
@@ -48,11 +48,15 @@ class ViewHealth:
     """On where people are. A camera that was knocked errs in this alone, and still tells how they are posed."""
     limbs: Discord = field(default_factory=lambda: Discord(usual=0.012, notable=0.05))
     """On where their hands and feet are, beyond that. A wrong clock shows here too."""
-    is_astray: bool = False
-    """So far out of line that it cannot even be compared."""
+    strays: float = 0.0
     error_px: float = 0.0
     looks: int = 0
     stamp: float = 0.0
+
+    @property
+    def is_astray(self) -> bool:
+        """So far out of line that it cannot even be compared."""
+        return self.strays > ASTRAY
 
     @property
     def trust(self) -> float:
@@ -87,8 +91,8 @@ class Rig:
 
     def hear(self, observations: Observations) -> None:
         self._stamp = observations.stamp
-        for name, is_astray in self._strays.judge(observations).items():
-            self.health[name].is_astray = is_astray
+        for name, count in self._strays.count(observations).items():
+            self.health[name].strays = count
         self._heard |= {view.camera.name: (view.camera, self._stamp) for view in observations.views}
         judged = [view for camera in self.cameras if (view := self.health[camera.name]).looks]
         _reweigh([view.place for view in judged])

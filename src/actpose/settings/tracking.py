@@ -24,7 +24,12 @@ class KeypointSettings(Group, frozen=True):
     ] = 3.0
     most_looks: Annotated[float, Meta(description="Looks in a frame at all people together.", ge=1.0, le=1000.0)] = 12.0
     search_rate: Annotated[
-        float, Meta(description="Network runs a second that may go to finding new people.", ge=1.0, le=1000.0)
+        float,
+        Meta(
+            description="Network runs a second that may go to finding new people, for every two who are tracked.",
+            ge=1.0,
+            le=1000.0,
+        ),
     ] = 15.0
 
 

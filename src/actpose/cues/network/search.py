@@ -38,7 +38,7 @@ class _Lead:
 
 class Search:
     def __init__(self, settings: KeypointSettings) -> None:
-        self._rate = settings.search_rate
+        self._rate = self._least_rate = settings.search_rate
         self._detector = Detector(settings.weights)
         self.landmarks = Landmarks(WHOLE, settings.weights)
         self.reset()
@@ -51,8 +51,9 @@ class Search:
         self._turn = 0
         self._leads: list[_Lead] = []
 
-    def run(self, scenes: Sequence[Scene], stamp: float) -> None:
+    def run(self, scenes: Sequence[Scene], stamp: float, tracked: int) -> None:
         """Add to the scenes' sightings."""
+        self._rate = self._least_rate * max(tracked / 2, 1)  # In a crowd, most finds are of people who are known.
         # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
         carried = max(self._credit, -_LONGEST_DEBT * self._rate)
         self._credit = min(carried + self._rate * (stamp - self._stamp), 2 * self._rate)

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from actpose.body.joints import PELVIS
 from actpose.pose.health import Rig
 from actpose.pose.keypoints.fit import KeypointFit
 from actpose.pose.keypoints.newcomers import Newcomers, Sighted
@@ -14,7 +17,7 @@ from actpose.records import Observations
 class KeypointMethod:
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
-        self._newcomers = Newcomers()
+        self._newcomers = Newcomers(rig)
         self._fits: dict[Person, KeypointFit] = {}
 
     def follow(self, people: Sequence[Person], observations: Observations) -> None:
@@ -25,8 +28,8 @@ class KeypointMethod:
     def find(
         self, people: Sequence[Person], observations: Observations, is_awaited: Callable[[Newcomer], object]
     ) -> list[Sighted]:
-        strangers = [one for one in _rays(observations, None) if not self._rig.health[one.camera.name].is_astray]
-        return self._newcomers.admit(strangers, self._rig.cameras, observations.stamp, is_awaited)
+        tracked = np.array([person.joints[PELVIS] for person in people]).reshape(-1, 3)
+        return self._newcomers.admit(_rays(observations, None), tracked, observations.stamp, is_awaited)
 
     def adopt(self, person: Person, newcomer: Sighted) -> None:
         self._fits[person] = KeypointFit(person, self._rig)

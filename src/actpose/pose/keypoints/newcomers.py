@@ -1,7 +1,7 @@
 """Which of the sightings that match nobody are new people."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,6 +10,7 @@ import numpy as np
 from actpose.body.joints import KEYPOINTS
 from actpose.body.skeleton import PARAMETER_INDEX, SIZES, USUAL
 from actpose.cameras.camera import Camera
+from actpose.pose.health import Rig
 from actpose.pose.keypoints.rays import SURE, Rays
 from actpose.pose.keypoints.start import TRUNK, body_from_keypoints, keypoints_in_room, midway
 from actpose.pose.method import Newcomer
@@ -18,6 +19,7 @@ _KEPT_SECONDS = 0.3
 _SAME_PERSON = 0.12
 """Metres by which the rays of two views may miss each other."""
 _STROLL = 0.5
+_HIDING = 0.45
 _LEAST_KEYPOINTS = 7
 _CLEAR = 0.65
 _STATURES = (0.45, 1.35)
@@ -40,19 +42,21 @@ class Sighted(Newcomer):
 class Newcomers:
     """Two views that agree make a person, or one view twice. What could be a picture of one must move first."""
 
-    def __init__(self) -> None:
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
         self._waiting: list[Rays] = []
         self._doubted: list[Sighted] = []
 
     def admit(
         self,
         strangers: Sequence[Rays],
-        cameras: Collection[Camera],
+        tracked: np.ndarray,
         stamp: float,
         is_awaited: Callable[[Newcomer], object],
     ) -> list[Sighted]:
-        """Somebody who is awaited, because they were lost just there, needs no proof."""
-        fresh = [one for one in strangers if _is_enough(one)][:_MOST_SIGHTINGS]
+        """Somebody who is awaited, because they were lost just there, needs no proof. `tracked` are (n, 3) pelvises."""
+        fresh = [one for one in strangers if _is_enough(one) and not self._rig.health[one.camera.name].is_astray]
+        del fresh[_MOST_SIGHTINGS:]
         if not fresh:
             return []
         replaced = {one.camera.name for one in fresh}
@@ -63,16 +67,19 @@ class Newcomers:
         self._waiting, admitted = [], []
         for views in _groups(fresh + earlier):
             newcomer = _newcomer(views) if any(view in fresh for view in views) else None
-            if newcomer and (is_awaited(newcomer) or self._is_real(newcomer, cameras)):
+            if newcomer and (is_awaited(newcomer) or self._is_real(newcomer, tracked)):
                 admitted.append(newcomer)
             else:
                 self._waiting += views
         return admitted
 
-    def _is_real(self, newcomer: Sighted, cameras: Collection[Camera]) -> bool:
+    def _is_real(self, newcomer: Sighted, tracked: np.ndarray) -> bool:
         trunk, is_lone = newcomer.points[TRUNK], len(newcomer.views) == 1
-        others = [camera for camera in cameras if all(view.camera.name != camera.name for view in newcomer.views)]
-        blind = sum(camera.lens.contains(camera.project(trunk)).all() for camera in others)
+        witnesses = [view.camera.name for view in newcomer.views]
+        others = [camera for camera in self._rig.cameras if camera.name not in witnesses]
+        if self._rig.health[witnesses[0]].strays:
+            tracked = tracked[:0]  # A camera that was knocked sees a double, whom the original would seem to hide.
+        blind = sum(_is_in_plain_view(trunk, camera, tracked) for camera in others)
         if is_lone and (blind >= 2 or np.sort(newcomer.views[0].confidence)[-_LEAST_KEYPOINTS] < _CLEAR):
             return False
         # A figure on a poster stands upright, but not on the floor.
@@ -89,6 +96,13 @@ class Newcomers:
             self._doubted.remove(earlier)
             return True
         return False
+
+
+def _is_in_plain_view(trunk: np.ndarray, camera: Camera, tracked: np.ndarray) -> bool:
+    sight, others = trunk.mean(axis=0) - camera.centre, tracked - camera.centre
+    along = others @ sight / (sight @ sight)
+    in_the_way = (along < 1) & (np.linalg.norm(others - along.clip(0)[:, None] * sight, axis=1) < _HIDING)
+    return bool(camera.lens.contains(camera.project(trunk)).all() and not in_the_way.any())
 
 
 def _is_enough(view: Rays) -> bool:

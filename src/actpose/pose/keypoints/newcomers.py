@@ -19,7 +19,7 @@ _KEPT_SECONDS = 0.3
 _SAME_PERSON = 0.12
 """Metres by which the rays of two views may miss each other."""
 _STROLL = 0.5
-_HIDING = 0.45
+_HIDING = 0.4
 _LEAST_KEYPOINTS = 7
 _CLEAR = 0.65
 _STATURES = (0.45, 1.35)
@@ -99,8 +99,9 @@ class Newcomers:
 
 
 def _is_in_plain_view(trunk: np.ndarray, camera: Camera, tracked: np.ndarray) -> bool:
-    sight, others = trunk.mean(axis=0) - camera.centre, tracked - camera.centre
-    along = others @ sight / (sight @ sight)
+    """The tracked people count as upright columns."""
+    sight, others = (trunk.mean(axis=0) - camera.centre)[:2], (tracked - camera.centre)[:, :2]
+    along = others @ sight / (sight @ sight + 1e-9)
     in_the_way = (along < 1) & (np.linalg.norm(others - along.clip(0)[:, None] * sight, axis=1) < _HIDING)
     return bool(camera.lens.contains(camera.project(trunk)).all() and not in_the_way.any())
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
@@ -18,6 +18,10 @@ _TOLERATED = 1.8
 """Times the error that is left among the other cameras."""
 _DEPTH_TRUST = 0.02
 """Apparent size tells distance only roughly. But nothing else decides between two cameras that face each other."""
+_TOLERATED_LAG, _NOTABLE_LAG = 0.03, 0.05
+"""Seconds. Cameras that run freely at 30 Hz are up to half as far apart."""
+_LAG_MEMORY = 30.0
+"""In squared speeds of joints: about a second of walking."""
 
 
 @dataclass
@@ -48,10 +52,18 @@ class ViewHealth:
     """On where people are. A camera that was knocked errs in this alone, and still tells how they are posed."""
     limbs: Discord = field(default_factory=lambda: Discord(usual=0.012, notable=0.05))
     """On where their hands and feet are, beyond that. A wrong clock shows here too."""
+    lag: float = 0.0
+    """Seconds by which it sees moving joints behind the fit. Too small where the fit follows it."""
+    odd_lag: float = 0.0
+    """By how much its lag differs from the usual one, if no other camera's differs more."""
     strays: float = 0.0
     error_px: float = 0.0
     looks: int = 0
     stamp: float = 0.0
+
+    def time(self, behind: float, squared_speed: float) -> None:
+        """Take a look's sums over the joints: of offset times velocity, and of the velocity's square."""
+        self.lag += (behind - self.lag * squared_speed) / (squared_speed + _LAG_MEMORY)
 
     @property
     def is_astray(self) -> bool:
@@ -61,7 +73,7 @@ class ViewHealth:
     @property
     def trust(self) -> float:
         """Of its rays, once they are realigned."""
-        return 0.0 if self.is_astray else self.limbs.weight
+        return 0.0 if self.is_astray else min(self.limbs.weight, max(self.odd_lag / _TOLERATED_LAG, 1.0) ** -6)
 
     @property
     def weight(self) -> float:
@@ -70,7 +82,7 @@ class ViewHealth:
     @property
     def disagrees(self) -> bool:
         """By so much that the user should hear of it."""
-        return self.is_astray or self.place.is_notable or self.limbs.is_notable
+        return self.is_astray or self.odd_lag > _NOTABLE_LAG or self.place.is_notable or self.limbs.is_notable
 
     @property
     def complaint(self) -> str:
@@ -97,6 +109,9 @@ class Rig:
         judged = [view for camera in self.cameras if (view := self.health[camera.name]).looks]
         _reweigh([view.place for view in judged])
         _reweigh([view.limbs for view in judged])
+        usual = median([view.lag for view in judged] or [0.0])
+        for rank, view in enumerate(sorted(judged, key=lambda view: -abs(view.lag - usual))):
+            view.odd_lag = abs(view.lag - usual) if rank < len(judged) // 3 else 0.0
 
     def compare(self, place: np.ndarray, offsets: Mapping[Camera, np.ndarray]) -> dict[str, np.ndarray]:
         """Take how far a fitted body is from where each camera sees it: as a whole, and limb by limb (1 + limbs, 3).

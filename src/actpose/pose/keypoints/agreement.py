@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from actpose.body.joints import KEYPOINTS
+from actpose.body.joints import JOINTS, KEYPOINTS
 from actpose.compiled import kernel
 from actpose.pose.health import Rig
 from actpose.pose.keypoints.rays import FACE, Rays
@@ -13,6 +13,7 @@ from actpose.pose.person import RECENT
 _REPORT_SECONDS = 0.06
 """Long enough for three views to have had their turn."""
 _ENDS = np.flatnonzero([name.endswith(("wrist", "ankle")) for name in KEYPOINTS])
+_LIMB_JOINTS = np.array([JOINTS.index(name) for name in KEYPOINTS[FACE:]])
 _CLEAR_END = 0.65
 _FARTHEST_END = 0.15
 _LEAST_SPREAD = 0.1**2
@@ -34,8 +35,8 @@ class Agreement:
             replace(view, origin=view.origin + distrust * self._drifts.get(view.camera.name, 0.0)) if distrust else view
         )
 
-    def note(self, view: Rays, fitted: np.ndarray, offsets: np.ndarray, waited: float) -> None:
-        """`offsets` lead from the view's rays to the `fitted` keypoints."""
+    def note(self, view: Rays, fitted: np.ndarray, offsets: np.ndarray, velocities: np.ndarray, waited: float) -> None:
+        """`offsets` lead from the view's rays to the `fitted` keypoints. `velocities` are the joints'."""
         if view.is_clear:
             shifts, name = _shifts(offsets, view.confidence), view.camera.name
             farther = _too_far(fitted - view.origin, offsets - shifts[0], view.confidence)
@@ -45,6 +46,7 @@ class Agreement:
             self._drifts[name] = drift + waited / RECENT * (own - drift)
             shifts[0] += farther
             self._unreported[name] = view, shifts
+            self._rig.health[name].time(*_behind(view.directions, offsets, view.confidence, velocities))
 
     def report(self, pelvis: np.ndarray, stamp: float) -> None:
         if stamp - self._reported_at >= _REPORT_SECONDS:
@@ -90,3 +92,17 @@ def _too_far(points: np.ndarray, offsets: np.ndarray, confidence: np.ndarray) ->
             growth += weight * (arm @ offsets[keypoint])
             spread += weight * (arm @ arm - (arm @ middle) ** 2 / (middle @ middle))
     return -growth / spread * middle
+
+
+@kernel
+def _behind(
+    directions: np.ndarray, offsets: np.ndarray, confidence: np.ndarray, velocities: np.ndarray
+) -> tuple[float, float]:
+    """For `ViewHealth.time`. A view sees only the motion across its rays."""
+    behind = squared_speed = 0.0
+    for keypoint, joint in enumerate(_LIMB_JOINTS, FACE):
+        if confidence[keypoint] > 0:
+            offset, velocity, weight = offsets[keypoint], velocities[joint], confidence[keypoint] ** 4
+            behind += weight * (offset @ velocity) / max(np.sqrt(offset @ offset) / _FARTHEST_END, 1.0)
+            squared_speed += weight * (velocity @ velocity - (velocity @ directions[keypoint]) ** 2)
+    return behind, squared_speed

@@ -144,7 +144,7 @@ class KeypointFit:
         person.joints_seen_at[joints_from_keypoints(agreed) > 0] = person.stamp
         if np.count_nonzero(agreed) >= _LEAST_AGREEING and not self._rig.health[name].is_astray:
             person.seen_at = person.stamp
-        self._agreement.note(view, fitted, offsets, waited)
+        self._agreement.note(view, fitted, offsets, person.filter.joint_velocities, waited)
 
 
 @kernel

@@ -55,7 +55,7 @@ class Newcomers:
         is_awaited: Callable[[Newcomer], object],
     ) -> list[Sighted]:
         """Somebody who is awaited, because they were lost just there, needs no proof. `tracked` are (n, 3) pelvises."""
-        fresh = [one for one in strangers if _is_enough(one) and not self._rig.health[one.camera.name].is_astray]
+        fresh = [one for one in strangers if _is_enough(one) and not self._rig.health[one.camera.name].disagrees]
         del fresh[_MOST_SIGHTINGS:]
         if not fresh:
             return []

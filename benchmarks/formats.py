@@ -71,7 +71,8 @@ def cut_start(video: Path, seconds: float) -> None:
     with av.open(str(video)) as source, av.open(str(cut := video.with_name("cut.mp4")), "w") as target:
         rate = source.streams.video[0].average_rate
         stream = target.add_stream("libx264", rate, {"qp": "0", "preset": "ultrafast"})
-        stream.width, stream.height = source.streams.video[0].width, source.streams.video[0].height
+        own, theirs = stream.codec_context, source.streams.video[0].codec_context
+        own.width, own.height = theirs.width, theirs.height
         for index, frame in enumerate(source.decode(video=0), start=-round(seconds * rate)):
             if index >= 0:
                 frame.pts, frame.time_base = index, 1 / rate

@@ -42,7 +42,7 @@ def write(path: Path, pictures: Iterable[np.ndarray]) -> None:
         stream = video.add_stream("libx264", FPS, options={"preset": "superfast", "crf": "23"})
         for index, picture in enumerate(pictures):
             if not index:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         video.mux(stream.encode())
 

@@ -45,9 +45,10 @@ def number_of(frame):
 def write_video(path, pictures, rate=25, times=None, degrees=0, codec="libx264", options=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", options=options or {}) as file:
-        stream = file.add_stream(codec, rate=rate, options={"crf": "10", "g": "10", "bf": "2", "qmax": "2"})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.thread_count = 1
+        quality = {"crf": "10"} if codec == "libx264" else {}
+        stream = file.add_stream(codec, rate=rate, options=quality | {"g": "10", "bf": "2", "qmax": "2"})
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.thread_count = 1
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if degrees:

@@ -87,6 +87,13 @@ def test_a_rotation_tag_turns_the_picture_as_opencv_does(tmp_path, degrees):
     assert frame.camera.lens.size == expected.shape[::-1]
 
 
+def test_a_tag_that_is_not_utf_8_is_no_obstacle(tmp_path):
+    video = write_video(tmp_path / "a.mp4", [numbered(0)] * 3)
+    assert b"VideoHandler" in video.read_bytes()
+    video.write_bytes(video.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert len(frames_of(video)) == 3
+
+
 def test_a_calibration_of_the_stored_picture_overrules_the_tag(tmp_path):
     write_video(tmp_path / "cam1.mp4", [numbered(0, (96, 48))] * 2, degrees=90)
     write_toml(tmp_path / "calibration.toml", sample_rig((96, 48)))

@@ -37,7 +37,7 @@ class Preview:
 
         self._file = av.open(str(path.absolute()), "w")
         self._stream = self._file.add_stream("libx264", options={"preset": "veryfast", "crf": "24"})
-        self._stream.height, self._stream.width = self._canvas.shape[:2]
+        self._stream.codec_context.height, self._stream.codec_context.width = self._canvas.shape[:2]
         self._stream.time_base = self._stream.codec_context.time_base = Fraction(1, _TICKS)
         self._tick = -1
         self._start: float | None = None

@@ -145,7 +145,8 @@ class Graph:
         return len(self._graph.tensors) - 1
 
     def _constant(self, values: Any, quantization: Any = None) -> int:
-        buffer, tensor = schema.BufferT(), schema.TensorT()
+        buffer: Any = schema.BufferT()
+        tensor = schema.TensorT()
         buffer.data = np.frombuffer(values.tobytes(), np.uint8)
         tensor.shape, tensor.type, tensor.quantization = values.shape, _TYPES[values.dtype.name], quantization
         tensor.buffer = len(self._model.buffers)
@@ -173,7 +174,7 @@ def _ranges(probe: Interpreter, tensors: list[int], samples: Iterable[np.ndarray
 
 
 def _quantization(scales: np.ndarray, zero: int = 0, axis: int = 0) -> Any:
-    quantization = schema.QuantizationParametersT()
+    quantization: Any = schema.QuantizationParametersT()
     quantization.scale, quantization.zeroPoint = scales.astype(np.float32), np.full(len(scales), zero, np.int64)
     quantization.quantizedDimension = axis
     return quantization

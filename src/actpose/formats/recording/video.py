@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import av
 import cv2
@@ -26,6 +26,8 @@ VIDEO_SUFFIXES = frozenset(
 _LUMA_FIRST = frozenset(
     ("gray", "nv12", "nv21", "yuv411p", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p")
 )
+_ODD_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Before PyAV 19, which Python 3.10 cannot have, a tag that is not UTF-8 is an error without this."""
 _USUAL_RATE = 30
 _MISSING_SECONDS = 0.25
 
@@ -52,11 +54,11 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     options = {"protocol_whitelist": "file"}
     with (
         blaming(path, remedy, av.FFmpegError),
-        av.open(str(path.absolute()), options=options, metadata_errors="replace") as container,
+        av.open(str(path.absolute()), options=options, **_ODD_TAGS) as container,
     ):
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise ValueError("there is no video track that FFmpeg can decode")
-        container.streams.video[0].thread_count = 1  # More threads cost more CPU time in all.
+        container.streams.video[0].codec_context.thread_count = 1  # More threads cost more CPU time in all.
         yield container
 
 
@@ -87,7 +89,7 @@ def _timed_frames(container: InputContainer, start: float) -> Iterator[tuple[flo
     origin, time, interval = time_of(frame) or 0.0, 0.0, 1 / _rate(container)
     if not is_avi and stream.frames and stream.time_base and frame.pts is not None and 0 < start < (duration or 0):
         container.seek(frame.pts + int(start / stream.time_base), stream=stream)
-        frames = (frame for frame in container.decode(stream) if frame.time > origin)
+        frames = (frame for frame in container.decode(stream) if (frame.time or 0.0) > origin)
     for frame in frames:
         own = time_of(frame)
         time = own - origin if own is not None and own - origin > time else time + interval

@@ -45,7 +45,7 @@ def _pose_by_foreground(recording: Recording, settings: Settings) -> np.ndarray:
 
 
 def _pose_by_keypoints(recording: Recording, settings: Settings) -> np.ndarray:
-    return estimate_camera_pose(list(islice(_sightings(recording, settings), _SIGHTINGS)))
+    return estimate_camera_pose(_sightings(recording, settings))
 
 
 def _sightings(recording: Recording, settings: Settings) -> Iterator[Rays]:

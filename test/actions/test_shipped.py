@@ -74,6 +74,14 @@ def test_hidden_legs_are_left_out_of_the_decision(shipped, home):
     assert frames_score(segments, home.segments) > 0.8
 
 
+def test_somebody_whose_hands_are_hidden_is_not_taken_to_wave_or_clap(shipped, home):
+    motion = home.motions[0]
+    seen = np.tile([not name.endswith("wrist") for name in JOINTS], (len(motion.times), 1))
+    segments = recognize({0: replace(motion, seen=seen)}, shipped, Settings())
+    idle = [one for one in home.segments if one.action not in ("wave", "clap")]
+    assert frames_score(segments, idle) > 0.9
+
+
 def test_a_missing_trunk_is_refused_by_name(shipped, home):
     poses = home.motions[0].positions.copy()
     poses[:, JOINTS.index("left_hip")] = np.nan

@@ -1,6 +1,8 @@
 """Where an uncalibrated camera hangs, told from the people in its pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,7 @@ _USUAL_PITCH, _PITCH_SPREAD, _ROLL_SPREAD = np.radians([10, 15, 3])
 _STANDING_LEAN, _TRUNK_LEAN = np.radians([5, 20])
 _STRAIGHT_LEGS = 0.68
 _FLOOR_ERROR = 0.12
+_SIGHTINGS, _STANDING_SIGHTINGS, _MOST_SIGHTINGS = 40, 20, 160
 
 
 def camera_pose(pitch: float = 0.0, roll: float = 0.0, height: float = _USUAL_HEIGHT) -> np.ndarray:
@@ -28,18 +31,45 @@ def camera_pose(pitch: float = 0.0, roll: float = 0.0, height: float = _USUAL_HE
     return np.array([[*ahead, 0], [*np.cross(up, ahead), 0], [*up, height], [0, 0, 0, 1]])
 
 
-def estimate_camera_pose(sightings: Sequence[Rays]) -> np.ndarray:
+class _Stance(NamedTuple):
+    """In the optical frame."""
+
+    body: np.ndarray
+    trunk: np.ndarray
+    legs: np.ndarray
+    has_feet: bool
+    is_upright: bool
+    stands: bool
+
+    @classmethod
+    def of(cls, sighting: Rays) -> "_Stance":
+        body = joints_from_keypoints(sighting.rough_points() - sighting.camera.centre) @ sighting.camera.rotation
+        trunk, legs = body[NECK] - body[PELVIS], body[PELVIS] - body.take(ANKLES, axis=0).mean(axis=0)
+        has_feet, is_upright = (
+            joints_from_keypoints(sighting.confidence).take(ANKLES).max() > SURE,
+            unit(trunk)[1] < -0.7,
+        )
+        return cls(
+            body, trunk, legs, has_feet, is_upright, has_feet and is_upright and legs @ unit(trunk) > _STRAIGHT_LEGS
+        )
+
+
+def _enough(sightings: Iterable[Rays]) -> list[_Stance]:
+    """Only people who stand in full view tell the pitch, so they are worth waiting for."""
+    stances: list[_Stance] = []
+    for sighting in islice(sightings, _MOST_SIGHTINGS):
+        if np.isfinite(sighting.rough_points()).all():
+            stances.append(_Stance.of(sighting))
+        if len(stances) >= _SIGHTINGS and sum(one.stands for one in stances) >= _STANDING_SIGHTINGS:
+            break
+    return stances
+
+
+def estimate_camera_pose(sightings: Iterable[Rays]) -> np.ndarray:
     """The pose under which people of usual size stand upright, with their feet on the floor."""
-    whole = [one for one in sightings if np.isfinite(one.rough_points()).all()]
-    if not whole:
+    if not (stances := _enough(sightings)):
         return camera_pose()
-    bodies = np.array(
-        [joints_from_keypoints(one.rough_points() - one.camera.centre) @ one.camera.rotation for one in whole]
-    )
-    has_feet = np.array([joints_from_keypoints(one.confidence).take(ANKLES).max() > SURE for one in whole])
-    trunks, legs = bodies[:, NECK] - bodies[:, PELVIS], bodies[:, PELVIS] - bodies[:, ANKLES].mean(axis=1)
-    is_upright = unit(trunks)[:, 1] < -0.7
-    stands = has_feet & is_upright & ((legs * unit(trunks)).sum(axis=1) > _STRAIGHT_LEGS)
+    bodies, trunks, legs, has_feet, is_upright, stands = map(np.array, zip(*stances))
 
     ups = _up(_PITCHES, _ROLLS)
     costs = ((_PITCHES - _USUAL_PITCH) / _PITCH_SPREAD) ** 2 + (_ROLLS / _ROLL_SPREAD) ** 2

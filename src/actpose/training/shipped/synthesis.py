@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from actpose.body.joints import HEAD, PELVIS
+from actpose.body.joints import HEAD, PELVIS, WRISTS
 from actpose.records import UNKNOWN
 from actpose.training.shipped.labelling import FPS, Frames
 from actpose.training.shipped.puppet import ARMS, LEGS, Puppet, limbs
@@ -57,7 +57,7 @@ class Synthesiser:
             self._squat: 30,
             self._wave: 60,
             self._clap: 24,
-            self._busy_hands: 90,
+            self._busy_hands: 140,
             self._gait: 110,
             self._flail: 30,
             self._upside_down: 12,
@@ -135,7 +135,7 @@ class Synthesiser:
         start = self._source("sit", frames)
         reach = self._hold(frames) * self.rng.uniform(30, 70) * (self.rng.random() < 0.3)
         body = self._hands_at_work(start, 0.7).leaning(self._wander(frames, 10) + reach, self.rng.normal(0, 25))
-        return body.grounded(start), {"sit": np.full(frames, True)}
+        return self._from_behind(body.grounded(start)), {"sit": np.full(frames, True)}
 
     def _sit_on_the_floor(self) -> Made:
         frames = 3 * FPS
@@ -192,7 +192,13 @@ class Synthesiser:
         action = self._choose("stand", "stand", "walk")
         body = self._hands_at_work(self._source(action, 4 * FPS, speed=self.rng.uniform(0.55, 1)), 0.9)
         poses = body.leaning(np.full(len(body.bones), self.rng.uniform(-3, 15))).poses()
-        return poses, {action: np.full(len(poses), True)}
+        return self._from_behind(poses), {action: np.full(len(poses), True)}
+
+    def _from_behind(self, poses: np.ndarray) -> np.ndarray:
+        """At times with hidden hands. Else the few waves and claps whose hands training hides would claim these."""
+        if self.rng.random() < 0.35:
+            poses[:, self._choose(WRISTS, WRISTS, WRISTS[:1], WRISTS[1:])] = np.nan
+        return poses
 
     def _flail(self) -> Made:
         """Brisk movement to no pattern, so that `unknown` is more than the recorded punches and kicks."""

@@ -58,12 +58,12 @@ def test_somebody_is_found_in_mid_stride_and_followed(walk):
 
 @pytest.mark.parametrize(("angle", "change"), [("heading.z", np.pi), ("left_shoulder.x", 2.0)])
 def test_a_body_that_was_turned_round_or_lost_an_arm_recovers(walk, angle, change):
-    estimator = PoseEstimator(load_model(), SETTINGS)
+    estimator, errors = PoseEstimator(load_model(), SETTINGS), []
     for frame, step in enumerate(walk):
-        people = estimator.step(step.observations)
+        errors.append(error(estimator.step(step.observations)))
         if frame == 10:
             estimator._people[0].filter.body[PARAMETER_INDEX[angle]] += change
-    assert error(people) < 0.06
+    assert errors[11] > 0.06 > np.mean(errors[20:])
 
 
 def test_somebody_who_is_gone_is_dropped(walk):

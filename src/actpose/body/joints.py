@@ -40,6 +40,7 @@ def mirrored(names: tuple[str, ...]) -> list[int]:
 
 
 _BETWEEN = {"pelvis": "hip", "neck": "shoulder", "head": "ear"}
+JOINT_OF_KEYPOINT = np.array([JOINTS.index(name if name in JOINTS else "head") for name in KEYPOINTS])
 KEYPOINT_PAIRS = np.array(
     [[KEYPOINTS.index(f"{side}_{_BETWEEN[name]}" if name in _BETWEEN else name) for side in SIDES] for name in JOINTS]
 )

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actpose.body.joints import BONES, HEAD, JOINTS, KEYPOINTS, NECK, PELVIS, mirrored
+from actpose.body.joints import BONES, HEAD, JOINT_OF_KEYPOINT, JOINTS, KEYPOINTS, NECK, PELVIS, mirrored
 from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
 from actpose.cues.crop import Crop
 from actpose.records import Sighting
 
 _LIMB_KEYPOINTS = np.array([index for index, name in enumerate(KEYPOINTS) if name in JOINTS])
-_LIMB_JOINTS = np.array([JOINTS.index(KEYPOINTS[index]) for index in _LIMB_KEYPOINTS])
+_LIMB_JOINTS = JOINT_OF_KEYPOINT[_LIMB_KEYPOINTS]
 _EITHER_SIDE = np.array([_LIMB_JOINTS, np.array(mirrored(JOINTS))[_LIMB_JOINTS]])
-_JOINT_OF_KEYPOINT = np.array([JOINTS.index(name) if name in JOINTS else HEAD for name in KEYPOINTS])
 _BONES = np.array(BONES)
 _BONE_RADII = np.array([0.18 if child == NECK else 0.13 if child == HEAD else 0.08 for _, child in BONES])
 
@@ -51,7 +50,7 @@ class Outline:
 
     @property
     def hidden_keypoints(self) -> np.ndarray:
-        return self.hidden[_JOINT_OF_KEYPOINT]
+        return self.hidden[JOINT_OF_KEYPOINT]
 
     def crop(self) -> Crop:
         # A trunk that points at the camera has no direction of its own.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from actpose.body.joints import JOINTS, KEYPOINTS
+from actpose.body.joints import JOINT_OF_KEYPOINT, KEYPOINTS
 from actpose.compiled import kernel
 from actpose.pose.health import Rig
 from actpose.pose.keypoints.rays import FACE, Rays
@@ -13,7 +13,6 @@ from actpose.pose.person import RECENT
 _REPORT_SECONDS = 0.06
 """Long enough for three views to have had their turn."""
 _ENDS = np.flatnonzero([name.endswith(("wrist", "ankle")) for name in KEYPOINTS])
-_LIMB_JOINTS = np.array([JOINTS.index(name) for name in KEYPOINTS[FACE:]])
 _CLEAR_END = 0.65
 _FARTHEST_END = 0.15
 _LEAST_SPREAD = 0.1**2
@@ -100,7 +99,7 @@ def _behind(
 ) -> tuple[float, float]:
     """For `ViewHealth.time`. A view sees only the motion across its rays."""
     behind = squared_speed = 0.0
-    for keypoint, joint in enumerate(_LIMB_JOINTS, FACE):
+    for keypoint, joint in enumerate(JOINT_OF_KEYPOINT[FACE:], FACE):
         if confidence[keypoint] > 0:
             offset, velocity, weight = offsets[keypoint], velocities[joint], confidence[keypoint] ** 4
             behind += weight * (offset @ velocity) / max(np.sqrt(offset @ offset) / _FARTHEST_END, 1.0)

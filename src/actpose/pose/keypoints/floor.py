@@ -45,13 +45,10 @@ class _Stance(NamedTuple):
     def of(cls, sighting: Rays) -> "_Stance":
         body = joints_from_keypoints(sighting.rough_points() - sighting.camera.centre) @ sighting.camera.rotation
         trunk, legs = body[NECK] - body[PELVIS], body[PELVIS] - body.take(ANKLES, axis=0).mean(axis=0)
-        has_feet, is_upright = (
-            joints_from_keypoints(sighting.confidence).take(ANKLES).max() > SURE,
-            unit(trunk)[1] < -0.7,
-        )
-        return cls(
-            body, trunk, legs, has_feet, is_upright, has_feet and is_upright and legs @ unit(trunk) > _STRAIGHT_LEGS
-        )
+        has_feet = joints_from_keypoints(sighting.confidence).take(ANKLES).max() > SURE
+        is_upright = unit(trunk)[1] < -0.7
+        stands = has_feet and is_upright and legs @ unit(trunk) > _STRAIGHT_LEGS
+        return cls(body, trunk, legs, has_feet, is_upright, stands)
 
 
 def _enough(sightings: Iterable[Rays]) -> list[_Stance]:

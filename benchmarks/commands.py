@@ -19,9 +19,9 @@ from actpose.formats.recording import open_recording
 from actpose.formats.takes import read_take, write_take
 from actpose.pipeline import Pipeline
 from actpose.records import Motion, Take
+from actpose.ros.warmup import warm_up, warm_up_cue
 from actpose.settings import Settings
 from actpose.tracking import track
-from actpose.warmup import warm_up, warm_up_cue
 
 SCENE = DATA / "rendered" / "lab_train_b"
 

@@ -29,7 +29,7 @@ from sensor_msgs.msg import CameraInfo
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from actpose.formats.images import stamp_of
+from actpose.formats.ros.images import stamp_of
 from actpose.formats.takes import read_take
 from actpose.ros.run import NODES
 from actpose.ros.wire import read_people

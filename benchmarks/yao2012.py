@@ -16,15 +16,15 @@ from measure import ACTPOSE, DATA, peer_ms, print_header, print_row, score, time
 from threadpoolctl import threadpool_limits
 
 from actpose import tracking
+from actpose.actions.first_pass import FirstPass
 from actpose.actions.stages import Actions2D
 from actpose.formats.model import load_model
 from actpose.formats.recording import open_recording
 from actpose.formats.takes import TakeWriter, read_motions, write_take
 from actpose.formats.truth import read_truth
 from actpose.pipeline import Pipeline, Step
-from actpose.pose.smoothing import smoothed
+from actpose.pose.smoothing import smoothed, smoothed_motions
 from actpose.records import FrameSet, Model, Observations, People, Take
-from actpose.second_pass import FirstPass
 from actpose.settings import load_settings
 from actpose.training.manifolds import train_manifolds
 
@@ -69,7 +69,9 @@ class Lab:
         pipeline = Pipeline(model or self.model, settings)
         pipeline.cue = Replay(self.steps, slice(cameras))
         if again:
-            pipeline.known_actions = FirstPass((step.people for step in self.steps), self.model, settings).actions_of
+            pipeline.known_actions = FirstPass(
+                smoothed_motions(step.people for step in self.steps), self.model, settings
+            ).actions_of
         return self._score([pipeline.step(FrameSet(step.observations.stamp, ())) for step in self.steps])["error_mm"]
 
     def actions_2d(self, cameras: slice) -> float:

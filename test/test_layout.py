@@ -5,18 +5,19 @@ import actpose
 
 PACKAGE = Path(actpose.__file__).parent
 LAYERS = [
+    {"__init__"},
     {"cli"},
     {"ros"},
-    {"tracking", "warmup"},
-    {"training", "evaluation", "drawing", "uncalibrated", "second_pass"},
+    {"tracking"},
+    {"training", "evaluation", "drawing"},
+    {"calibration"},
     {"pipeline"},
     {"formats"},
     {"cues", "pose", "actions"},
-    {"figures"},
     {"records"},
     {"body", "cameras"},
     {"settings", "compiled", "files"},
-    {"errors", "cache", "interrupts", "__init__"},
+    {"errors", "cache", "interrupts"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 

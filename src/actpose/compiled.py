@@ -10,7 +10,7 @@ import numba
 from actpose.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_CONSTANTS = {"body", "figures.py"}
+_CONSTANTS = {"body", "components.py"}
 
 
 def _edition() -> str:

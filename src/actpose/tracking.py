@@ -12,7 +12,9 @@ from pathlib import Path
 
 import msgspec
 
+from actpose.actions.first_pass import FirstPass
 from actpose.actions.takes import recognize
+from actpose.calibration.lone_camera import describe_guess, with_floor
 from actpose.files import check_is_free, staged
 from actpose.formats.door import DOOR_FILE, DoorWriter
 from actpose.formats.frame_sets import synchronize
@@ -21,13 +23,11 @@ from actpose.formats.recording import Recording
 from actpose.formats.scores import SCORES_FILE
 from actpose.formats.takes import ACTIONS_2D_FILE, ACTIONS_FILE, JOINTS_FILE, TakeWriter, read_motions, write_take
 from actpose.pipeline import Pipeline, Step
-from actpose.pose.health import complaints
 from actpose.pose.method import Hindsight
-from actpose.pose.smoothing import smoothed
+from actpose.pose.rig.health import complaints
+from actpose.pose.smoothing import smoothed, smoothed_motions
 from actpose.records import FrameSet, Model, Take
-from actpose.second_pass import FirstPass
 from actpose.settings import Settings
-from actpose.uncalibrated import describe_guess, with_floor
 
 PREVIEW_FILE = "preview.mp4"
 _RUN_FILE = "run.json"
@@ -80,7 +80,9 @@ def track_to_folder(
     pipeline = Pipeline(model, settings, recording.site)
     if settings.pose.second_pass:
         earlier = track(recording, Pipeline(model, settings, recording.site), settings)
-        pipeline.known_actions = FirstPass((step.people for _, step in earlier), model, settings).actions_of
+        pipeline.known_actions = FirstPass(
+            smoothed_motions(step.people for _, step in earlier), model, settings
+        ).actions_of
     run.notes += recording.guesses.values()
     hindsight = pipeline.estimator.method if isinstance(pipeline.estimator.method, Hindsight) else None
     if hindsight and output.smooth:

@@ -16,16 +16,16 @@ from actpose.cues.appearance import CROP, Appearance, channels
 from actpose.cues.foreground import Cutout
 from actpose.errors import InputError
 from actpose.evaluation.actions import score_actions
-from actpose.figures import FOREGROUND
 from actpose.formats.labels import read_segments
 from actpose.formats.model import load_model, save_model
 from actpose.formats.recording import open_recording
 from actpose.pipeline import Pipeline
 from actpose.records import APPEARANCE, APPEARANCE_SHAPE, Frame, Observations, People, Skeleton, View
+from actpose.records.components import FOREGROUND
+from actpose.ros.warmup import warm_up
 from actpose.settings import Settings, load_settings
 from actpose.tracking import track
 from actpose.training.cuboids import draw_pairs
-from actpose.warmup import warm_up
 
 SETTINGS = load_settings("silhouette")
 PRESET = ("--preset", "silhouette")

@@ -13,13 +13,13 @@ from actpose.body.joints import JOINTS, mirrored
 from actpose.body.raster import from_bit_rows
 from actpose.body.skeleton import POSTURE
 from actpose.cues.components.patch import window_on
-from actpose.figures import COLUMNS, MAPS, PANS, ROWS, Figure
 from actpose.pose.components import chain, painting
 from actpose.pose.components.clusters import Clusters, best_path, cluster
 from actpose.pose.components.jumps import flip_limb, jump_to_map, maps_of
 from actpose.pose.components.likelihood import Appearance, picture_energy, weigh
 from actpose.pose.components.prior import Neighbours, Postures, solid_energy
 from actpose.pose.components.state import HEADING, HIGH, LOW, NAMES, SPREAD, USUAL_STATE, joints_of
+from actpose.records.components import COLUMNS, MAPS, PANS, ROWS, PersonWindow
 
 CAMERA = camera_at("cam", (3.0, 0.0, 1.6))
 LEFT_LIMBS = [index for index, name in enumerate(NAMES) if name.startswith("left") and "clavicle" not in name]
@@ -46,7 +46,7 @@ def figure_of(state, **layers):
     }
     ramp = np.outer(np.linspace(1, 15, ROWS // 2), np.linspace(15, 1, COLUMNS // 2))
     others = {"proposals": np.tile(ramp, (len(MAPS), 1, 1)).astype(np.uint8), "pans": None, "centre": state[:3]}
-    return Figure(0, None, window.projection * [[window.squeeze], [1], [1]], **blank | others | layers)
+    return PersonWindow(0, None, window.projection * [[window.squeeze], [1], [1]], **blank | others | layers)
 
 
 def canvas_of(state):

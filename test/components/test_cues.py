@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 from scenes import camera_at
 
 from actpose.body.joints import JOINTS
+from actpose.calibration.foreground_floor import pitch_and_height
 from actpose.cli.demo import SAMPLE
 from actpose.cues.components.colours import mean_shift_regions, skin_and_hair
 from actpose.cues.components.cue import ComponentCue
-from actpose.cues.components.floor import pitch_and_height
 from actpose.cues.components.scene import Scene
 from actpose.errors import InputError
-from actpose.figures import DOOR, FOREGROUND, HIDDEN, MAP_STEP, MAPS, PANS, figures_in
 from actpose.formats.pictures import LazyPicture
 from actpose.formats.recording import open_recording
 from actpose.records import Frame, FrameSet, People, Site, Skeleton
+from actpose.records.components import DOOR, FOREGROUND, HIDDEN, MAP_STEP, MAPS, PANS, windows_in
 from actpose.settings import Settings
 
 CAMERA = camera_at("cam", (4.0, 0.0, 1.5))
@@ -38,7 +38,7 @@ def watched(camera, first, end, neighbour=False):
     for frame, pose in islice(zip(recording.frames(), truth), first, end):
         people = people_at(frame.stamp, pose, *[pose + 0.5 * frame.camera.rotation[:, 0]] * neighbour)
         view = cue.observe(FrameSet(frame.stamp, (frame,)), people).views[0]
-    return figures_in(view)[0], pose, view.camera
+    return windows_in(view)[0], pose, view.camera
 
 
 @pytest.mark.parametrize(("camera", "frame"), [("cam1", 30), ("cam1", 220), ("cam3", 220)])
@@ -140,7 +140,7 @@ def test_a_grey_shirt_before_a_white_wall_belongs_to_one_new_person():
     rgb[166:260, 295:345], rgb[260:355, 300:340] = 170, (20, 30, 70)
     cue = ComponentCue(Site(lambda: iter([Frame(CAMERA, 0.0, LazyPicture(lambda: room))])))
     (view,) = cue.observe(FrameSet(0.0, (Frame(CAMERA, 0.0, LazyPicture(lambda: rgb)),)), People(0.0)).views
-    figure = figures_in(view)[None]
+    figure = windows_in(view)[None]
     crown, feet = CAMERA.project(np.array([figure.centre * (1, 1, 2), figure.centre * (1, 1, 0)]))[:, 1]
     assert (crown, feet) == pytest.approx((137, 355), abs=4)
     assert (figure.scene[25:75, 28:36] == FOREGROUND).mean() > 0.95

@@ -17,7 +17,7 @@ from actpose.cues.keypoints import KeypointCue
 from actpose.cues.network import weights
 from actpose.cues.network.landmarks import NARROW, WHOLE, Landmarks
 from actpose.cues.network.runtime import Network
-from actpose.cues.outline import outlines
+from actpose.cues.projected import project_tracks
 from actpose.errors import InputError
 from actpose.formats.pictures import LazyPicture
 from actpose.formats.recording import open_recording
@@ -34,7 +34,7 @@ def first():
     frame, joints = next(recording.frames()), recording.truth().motions[0].positions[0]
     with av.open(SAMPLE / "background" / "cam1.mp4") as video:
         empty = next(video.decode(video=0)).to_ndarray(format="rgb24")
-    return frame.camera, frame.picture.rgb(), empty, joints, outlines(frame.camera, {0: joints})[0].crop()
+    return frame.camera, frame.picture.rgb(), empty, joints, project_tracks(frame.camera, {0: joints})[0].crop()
 
 
 @given(st.floats(0, 6.28), st.floats(30, 90))
@@ -61,16 +61,16 @@ def test_the_eight_bit_network_agrees_with_the_original(first):
 def test_a_look_finds_the_joints_and_nobody_in_the_empty_room(recipe, first):
     camera, rgb, empty, joints, crop = first
     landmarks = Landmarks(recipe, "")
-    keypoints = landmarks.look(rgb, crop).sighting.keypoints[LIMBS]
+    keypoints = landmarks.infer(rgb, crop).sighting.keypoints[LIMBS]
     assert np.linalg.norm(keypoints - camera.project(joints[3:]), axis=1).mean() < 0.02 * crop.side
-    assert landmarks.look(empty, crop) is None
+    assert landmarks.infer(empty, crop) is None
 
 
 def test_somebody_small_is_found_within_half_a_second_of_coming_in(first):
     camera, rgb, empty, joints, _ = first
     cue, lens = KeypointCue(Settings()), replace(camera.lens, size=(1920, 1440))
     wide, found = replace(camera, lens=lens), []
-    (left, top), (right, bottom) = np.array(outlines(camera, {0: joints})[0].box(0.2), int)
+    (left, top), (right, bottom) = np.array(project_tracks(camera, {0: joints})[0].box(0.2), int)
     assert (bottom - top) / 1920 < 0.15
     for frame in range(45):
         canvas = cv2.resize(empty, lens.size)

@@ -8,9 +8,9 @@ from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
 from actpose.body.joints import BONES, JOINTS
-from actpose.formats import messages
-from actpose.formats.humans import FRAMES, POOL_SIZE, Body, BodyNames
-from actpose.formats.markers import Markers
+from actpose.formats.ros import messages
+from actpose.formats.ros.humans import FRAMES, POOL_SIZE, Body, BodyNames
+from actpose.formats.ros.markers import Markers
 from actpose.records import Action, Actions, People, Skeleton
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)

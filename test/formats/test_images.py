@@ -15,10 +15,10 @@ from made_files import sample_rig
 from scipy.spatial.transform import Rotation
 
 from actpose.errors import InputError
-from actpose.formats.camera_info import frame_from_view, lens_of
-from actpose.formats.images import picture_of
+from actpose.formats.ros.camera_info import frame_from_view, lens_of
+from actpose.formats.ros.images import picture_of
+from actpose.formats.ros.transforms import NotAtStamp, NotConnected, TransformTree
 from actpose.formats.space import rigid
-from actpose.formats.transforms import NotAtStamp, NotConnected, TransformTree
 
 SYSTEM_PYTHON = "/usr/bin/python3"
 CHANNELS = {"rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4, "mono": 1}

@@ -5,8 +5,8 @@ import pytest
 from scenes import ARMS, FPS, LEGS, STANDING, WALKING, Room, camera_at, limb_error, motion, ring, sight, swapped
 
 from actpose.body.joints import JOINTS, KEYPOINTS
-from actpose.pose.keypoints.floor import estimate_camera_pose
-from actpose.pose.keypoints.rays import Rays
+from actpose.calibration.floor import estimate_camera_pose
+from actpose.pose.rays import Rays
 
 ANKLES = [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]
 

@@ -13,8 +13,8 @@ from actpose.pose import annealing
 from actpose.pose.cholesky import solve_positive
 from actpose.pose.filter import BodyFilter, Gaussian
 from actpose.pose.keypoints.energy import derivatives, energy, gather
-from actpose.pose.keypoints.rays import Rays
 from actpose.pose.manifolds import from_arrays
+from actpose.pose.rays import Rays
 from actpose.pose.smoothing import smoothed
 from actpose.pose.swarm import Swarm
 from actpose.records import Motion

@@ -11,9 +11,9 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
-from actpose.formats import messages
-from actpose.formats.images import stamp_of
 from actpose.formats.recording import open_recording
+from actpose.formats.ros import messages
+from actpose.formats.ros.images import stamp_of
 from actpose.formats.takes import read_take
 from actpose.ros.wire import LATCHED, build, image_message, read_people
 from actpose.settings import Settings

@@ -11,7 +11,7 @@ from ros import drivers
 from ros.drivers import CAMERAS, RATE, Driver, is_right
 from scipy.spatial.transform import Rotation
 
-from actpose.formats.images import stamp_of
+from actpose.formats.ros.images import stamp_of
 from actpose.ros.wire import LATCHED
 
 MAX_WAIT = 0.3

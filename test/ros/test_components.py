@@ -11,8 +11,8 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from made_files import write_video
 from ros.drivers import SAMPLE, TRUTH
 
-from actpose.formats.images import stamp_of
-from actpose.formats.messages import FIRST_STAMP
+from actpose.formats.ros.images import stamp_of
+from actpose.formats.ros.messages import FIRST_STAMP
 from actpose.ros.wire import read_people
 
 DOOR_COLOUR = np.array([40, 70, 170], np.uint8)

@@ -14,9 +14,9 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from actpose.body.joints import JOINTS
-from actpose.formats.humans import FRAMES
-from actpose.formats.images import stamp_of
-from actpose.formats.transforms import TransformTree
+from actpose.formats.ros.humans import FRAMES
+from actpose.formats.ros.images import stamp_of
+from actpose.formats.ros.transforms import TransformTree
 from actpose.ros.run import NODES
 from actpose.ros.wire import LATCHED, read_people
 

@@ -3,8 +3,8 @@ import time
 from sensor_msgs.msg import CameraInfo
 
 from actpose.cameras.synchronizer import Synchronizer
-from actpose.formats.images import stamp_of
-from actpose.formats.messages import header_message
+from actpose.formats.ros.images import stamp_of
+from actpose.formats.ros.messages import header_message
 from actpose.ros.diagnostics import WARN
 from actpose.ros.inbox import Inbox
 from actpose.ros.links import DEPTH

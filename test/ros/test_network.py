@@ -10,7 +10,7 @@ import pytest
 from ros import drivers
 from ros.bench import PATIENCE, Bench, Process
 
-from actpose.formats.images import stamp_of
+from actpose.formats.ros.images import stamp_of
 
 _OWN_MEMORY = "ip link set lo up && mount -t tmpfs tmpfs /dev/shm && echo ready && exec sleep 3600"
 _MOST_BYTES_A_FRAME = 50_000

@@ -11,8 +11,8 @@ from actpose.body.kinematics import link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS, USUAL
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
-from actpose.formats import messages
-from actpose.formats.images import stamp_of
+from actpose.formats.ros import messages
+from actpose.formats.ros.images import stamp_of
 from actpose.formats.space import rigid
 from actpose.ros.wire import LATCHED, build, read_people
 

@@ -4,7 +4,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from ros.drivers import CAMERAS, SAMPLE, TRUTH
 
-from actpose.formats.images import stamp_of
+from actpose.formats.ros.images import stamp_of
 from actpose.ros.wire import read_people
 
 START = 1000.0

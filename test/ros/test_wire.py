@@ -8,7 +8,7 @@ from ros.drivers import CAMERAS
 from rosbags.typesys import Stores, get_typestore
 
 from actpose.cameras.synchronizer import Entry, Group
-from actpose.formats.messages import bag_builder, header_message, view_message
+from actpose.formats.ros.messages import bag_builder, header_message, view_message
 from actpose.records import Layer, Sighting, View
 from actpose.ros.wire import build, read_observations
 

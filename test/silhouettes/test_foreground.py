@@ -10,9 +10,9 @@ from scenes import STANDING, camera_at, motion
 from actpose.cues.foreground import Foreground
 from actpose.cues.silhouettes import SilhouetteCue
 from actpose.errors import InputError
-from actpose.figures import FOREGROUND, SHADOW
 from actpose.formats.pictures import LazyPicture
 from actpose.records import EDGE, SOLID, UNSURE, Frame, FrameSet, People, Site, Skeleton
+from actpose.records.components import FOREGROUND, SHADOW
 from actpose.settings import Settings
 
 CAMERA = camera_at("cam", (5, 0, 1.5))

@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 from scenes import STANDING, WALKING, limb_error, motion
 
+from actpose.actions.first_pass import FirstPass
 from actpose.body.joints import JOINTS
 from actpose.body.skeleton import PARAMETER_INDEX
 from actpose.cli import main
@@ -20,8 +21,8 @@ from actpose.formats.takes import read_motions, read_take
 from actpose.pipeline import Pipeline
 from actpose.pose.estimator import PoseEstimator
 from actpose.pose.manifolds import from_arrays
+from actpose.pose.smoothing import smoothed_motions
 from actpose.records import People, Site, Skeleton
-from actpose.second_pass import FirstPass
 from actpose.settings import load_settings
 from actpose.tracking import track
 from actpose.training.manifolds import train_manifolds
@@ -87,7 +88,8 @@ def test_the_first_pass_gives_its_actions_to_whoever_stands_there():
         return People(stamp, (Skeleton(person, pose, *[None] * 4),))
 
     poses = motion(slice(STANDING.start, WALKING.stop))
-    first = FirstPass((people(frame / 30, 0, pose) for frame, pose in enumerate(poses)), load_model(), SETTINGS)
+    motions = smoothed_motions(people(frame / 30, 0, pose) for frame, pose in enumerate(poses))
+    first = FirstPass(motions, load_model(), SETTINGS)
     for frame, label in ((120, "wave"), (220, "walk")):
         (action,) = first.actions_of(people(frame / 30, 7, poses[frame])).actions
         assert (action.person, action.label) == (7, label)
@@ -109,7 +111,7 @@ def test_a_second_pass_with_a_preview_never_loads_the_network(tmp_path):
     arguments += ["--set=recording.end=0.5", "--set=pose.second_pass=true"]
     script = f"import sys, actpose.cli as c; c.main({arguments}, standalone_mode=False); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "actpose.second_pass" in modules
+    assert "actpose.cues.silhouettes" in modules
     assert not [name for name in modules if name.startswith(("ai_edge_litert", "actpose.cues.network"))]
     assert np.linalg.norm(read_motions(tmp_path)[0].positions - TRUTH.motions[0].positions[:15], axis=2).mean() < 0.06
 

@@ -13,7 +13,7 @@ from actpose.files import check_is_free, staged
 from actpose.settings import Settings
 
 if TYPE_CHECKING:
-    from actpose.evaluation.rig import RigReport
+    from actpose.calibration.check import RigReport
 
 
 @click.command()
@@ -39,10 +39,10 @@ def command(
     """
     import cv2
 
+    from actpose.calibration.check import check_rig, write_fix
+    from actpose.calibration.plan import plan_text, save_plan
+    from actpose.calibration.watching import SECONDS, watch
     from actpose.cli.progress import seconds_bar
-    from actpose.evaluation.rig import check_rig, write_fix
-    from actpose.evaluation.rig.plan import plan_text, save_plan
-    from actpose.evaluation.rig.watching import SECONDS, watch
     from actpose.formats.recording import open_recording
 
     cv2.setNumThreads(1)

@@ -7,8 +7,8 @@ import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.cues.foreground import Cutout, body_box
-from actpose.figures import FOREGROUND
 from actpose.records import APPEARANCE, APPEARANCE_SHAPE, Frame, Layer, People
+from actpose.records.components import FOREGROUND
 
 CROP = (48, 64)
 """The width and height at which the channels are computed."""

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from actpose.compiled import kernel
-from actpose.figures import FOREGROUND, ROOM, SHADOW
+from actpose.records.components import FOREGROUND, ROOM, SHADOW
 
 Colour = tuple[Any, Any, Any]
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from actpose.cameras.camera import Camera
+from actpose.cues.frame_context import FrameContext
 from actpose.cues.network.landmarks import NARROW, Landmarks
-from actpose.cues.network.scene import Scene
-from actpose.cues.network.search import Search
-from actpose.cues.network.turns import Turns, is_worth_a_look
-from actpose.cues.outline import outlines
+from actpose.cues.network.search import PersonSearch
+from actpose.cues.projected import project_tracks
+from actpose.cues.scheduler import ViewScheduler, is_worth_a_look
 from actpose.records import FrameSet, Observations, People, Sighting, Site, Skeleton
 from actpose.settings import Settings
 
@@ -30,7 +30,7 @@ class KeypointCue:
     def __init__(self, settings: Settings, site: Site | None = None) -> None:
         self._occluders = {name: site.occluders(name) for name in site.masks} if site else {}
         self._settings = settings.keypoints
-        self._turns: dict[int, Turns] = {}
+        self._turns: dict[int, ViewScheduler] = {}
 
     def reset(self) -> None:
         self._turns = {}
@@ -39,8 +39,8 @@ class KeypointCue:
 
     # The networks load on first use, since somebody who brings their own detector needs none.
     @cached_property
-    def search(self) -> Search:
-        return Search(self._settings)
+    def search(self) -> PersonSearch:
+        return PersonSearch(self._settings)
 
     @cached_property
     def _narrow(self) -> Landmarks:
@@ -51,16 +51,18 @@ class KeypointCue:
         ahead = min(max(frames.stamp - people.stamp, 0.0), _LONGEST_EXTRAPOLATION)
         joints = {one.person: one.positions + ahead * one.velocities for one in people.skeletons}
         scenes = [
-            Scene(
+            FrameContext(
                 frame.camera,
                 frame.picture,
-                outlines(frame.camera, joints),
+                project_tracks(frame.camera, joints),
                 [replace(one, person=None) for one in frame.sightings],
             )
             for frame in frames.frames
         ]
         if pictured := [scene for scene in scenes if scene.picture]:
-            self._turns = {one.person: self._turns.get(one.person) or Turns(frames.stamp) for one in people.skeletons}
+            self._turns = {
+                one.person: self._turns.get(one.person) or ViewScheduler(frames.stamp) for one in people.skeletons
+            }
             in_full = min(self._settings.looks, _SPARE_LOOKS * len(pictured))
             wanted = {one.person: in_full * _need(one) for one in people.skeletons}
             new = [person for person, turns in self._turns.items() if frames.stamp - turns.since < _NEW_SECONDS]
@@ -73,21 +75,21 @@ class KeypointCue:
 
     def rehearse(self, camera: Camera, joints: dict[int, np.ndarray], sighting: Sighting) -> None:
         """Run each network and kernel once."""
-        scene = Scene(camera, None, outlines(camera, joints), [sighting])
+        scene = FrameContext(camera, None, project_tracks(camera, joints), [sighting])
         scene.view(None)
         for landmarks in (self._narrow, self.search.landmarks):
-            landmarks.look(np.zeros((*camera.lens.size[::-1], 3), np.uint8), scene.expected[0].crop())
+            landmarks.infer(np.zeros((*camera.lens.size[::-1], 3), np.uint8), scene.expected[0].crop())
 
-    def _follow(self, person: int, scenes: Sequence[Scene], looks: float, stamp: float) -> None:
+    def _follow(self, person: int, scenes: Sequence[FrameContext], looks: float, stamp: float) -> None:
         views = {
             scene: one for scene in scenes for one in scene.expected if one.person == person and is_worth_a_look(one)
         }
         for scene in self._turns[person].choose(views, stamp, looks):
             crop = views[scene].crop()
-            look = self._narrow.look(scene.rgb(), crop)
+            look = self._narrow.infer(scene.rgb(), crop)
             # A lone view has no other to make up for a crop that was off.
             if look and len(views) == 1 and np.hypot(*(look.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
-                look = self.search.landmarks.look(scene.rgb(), look.crop) or look
+                look = self.search.landmarks.infer(scene.rgb(), look.crop) or look
             self._turns[person].record(scene, stamp, look.sighting if look else None, views[scene])
             if look:
                 scene.sightings.append(replace(look.sighting, person=person))

@@ -5,8 +5,8 @@ import numpy as np
 
 from actpose.cues.appearance import Appearance
 from actpose.cues.foreground import Cutout, Foreground, sobel_edges
-from actpose.figures import FOREGROUND, SHADOW
 from actpose.records import EDGE, SILHOUETTES, SOLID, UNSURE, Frame, FrameSet, Layer, Observations, People, Site, View
+from actpose.records.components import FOREGROUND, SHADOW
 from actpose.settings import Settings
 
 

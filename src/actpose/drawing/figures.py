@@ -5,7 +5,7 @@ import numpy as np
 
 from actpose.body.joints import BONES, HEAD, JOINTS
 from actpose.cameras.camera import Camera
-from actpose.formats.markers import colour_of
+from actpose.formats.ros.markers import colour_of
 from actpose.records import Actions, People
 
 Colour = tuple[int, int, int]

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from actpose.drawing.figures import draw_text
-from actpose.figures import COLUMNS, MAPS, ROWS, Figure, figures_in
 from actpose.records import View
+from actpose.records.components import COLUMNS, MAPS, ROWS, PersonWindow, windows_in
 
 _LAYER_COLOURS = np.array([(20, 20, 30), (80, 80, 90), (235, 235, 235), (60, 200, 90), (150, 60, 160)], np.uint8)
 _SKIN_COLOUR = 255, 150, 110
@@ -24,7 +24,7 @@ _HEIGHT_SHARE = 0.2
 def draw_proposals(rgb: np.ndarray, view: View) -> None:
     """In place. For each person: the scene's layers with skin, the colour regions, and the maps in one picture."""
     height, left = round(_HEIGHT_SHARE * len(rgb)), 0
-    for person, figure in figures_in(view).items():
+    for person, figure in windows_in(view).items():
         tiles = cv2.resize(_tiles(figure), (3 * height * COLUMNS // ROWS, height), interpolation=cv2.INTER_NEAREST)
         place = rgb[-height:, left : left + tiles.shape[1]]
         place[:] = tiles[:, : place.shape[1]]
@@ -32,7 +32,7 @@ def draw_proposals(rgb: np.ndarray, view: View) -> None:
         left += tiles.shape[1] + 4
 
 
-def _tiles(figure: Figure) -> np.ndarray:
+def _tiles(figure: PersonWindow) -> np.ndarray:
     layers = _LAYER_COLOURS[figure.scene]
     layers[figure.skin > 127] = _SKIN_COLOUR
     maps = sum(figure.proposals[MAPS.index(name), ..., None] / 255 * shade for name, shade in _JOINT_COLOURS.items())

@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from actpose.pose.health import Rig, ViewHealth
 from actpose.pose.manifolds import Manifolds, from_arrays
 from actpose.pose.method import Newcomer
 from actpose.pose.person import Person
 from actpose.pose.presets import make_method
+from actpose.pose.rig.health import Rig, ViewHealth
 from actpose.pose.swarm import Swarm
 from actpose.records import Actions, Model, Observations, People
 from actpose.settings import Settings

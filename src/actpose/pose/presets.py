@@ -1,8 +1,8 @@
 """The method of stage 3 that goes with each kind of cue."""
 
-from actpose.pose.health import Rig
 from actpose.pose.manifolds import Manifolds
 from actpose.pose.method import Method
+from actpose.pose.rig.health import Rig
 from actpose.settings import Settings
 
 

@@ -1,10 +1,12 @@
 """Smoothing with hindsight."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from actpose.records import Motion
+from actpose.records import Motion, People
 
 _WIDTH_SECONDS = 0.06
 _MOST_NEIGHBOURS = 30
@@ -25,3 +27,11 @@ def smoothed(motion: Motion) -> Motion:
     # The ridge settles slope and curvature where a frame has too few neighbours.
     normal = moments[:, np.add.outer(np.arange(3), np.arange(3))] + np.diag([0, 1e-3, 1e-3])
     return replace(motion, positions=np.linalg.solve(normal, sums)[:, 0].reshape(motion.positions.shape))
+
+
+def smoothed_motions(frames: Iterable[People]) -> dict[int, Motion]:
+    rows = defaultdict(list)
+    for people in frames:
+        for skeleton in people.skeletons:
+            rows[skeleton.person].append((people.stamp, skeleton.positions))
+    return {person: smoothed(Motion(*map(np.array, zip(*own)))) for person, own in rows.items()}

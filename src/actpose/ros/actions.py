@@ -7,8 +7,8 @@ from visualization_msgs.msg import MarkerArray
 
 from actpose.actions.stages import Actions2D, Actions3D
 from actpose.cameras.synchronizer import Group
-from actpose.formats.markers import Markers
-from actpose.formats.messages import actions_message
+from actpose.formats.ros.markers import Markers
+from actpose.formats.ros.messages import actions_message
 from actpose.ros.diagnostics import Status
 from actpose.ros.links import DEPTH, Input
 from actpose.ros.node import StageNode

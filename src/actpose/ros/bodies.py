@@ -10,8 +10,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from actpose.formats.humans import Body
-from actpose.formats.messages import geometry
+from actpose.formats.ros.humans import Body
+from actpose.formats.ros.messages import geometry
 from actpose.records import People, Skeleton
 from actpose.ros.wire import LATCHED, build
 

@@ -9,7 +9,7 @@ from std_msgs.msg import Header
 from actpose.cameras.synchronizer import Group, Synchronizer
 from actpose.cues.presets import make_cue
 from actpose.drawing.overlay import draw_overlay
-from actpose.formats.messages import time_message, topic_name, view_message
+from actpose.formats.ros.messages import time_message, topic_name, view_message
 from actpose.records import Actions, FrameSet, Observations, People
 from actpose.ros.diagnostics import OK, WARN, Status
 from actpose.ros.feed import Feed, Shot
@@ -18,9 +18,9 @@ from actpose.ros.mount import Mount
 from actpose.ros.node import StageNode
 from actpose.ros.places import Places
 from actpose.ros.rig import plan_cameras, read_site
+from actpose.ros.warmup import warm_up_cue
 from actpose.ros.wire import build, image_message, read_actions, read_people
 from actpose.settings import Settings
-from actpose.warmup import warm_up_cue
 
 
 class CameraSyncNode(StageNode):

@@ -13,9 +13,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from actpose.cameras.synchronizer import Source
 from actpose.errors import InputError
-from actpose.formats.camera_info import USUAL_STREAMS
-from actpose.formats.images import picture_of, size_of, stamp_of
-from actpose.formats.messages import topic_name
+from actpose.formats.ros.camera_info import USUAL_STREAMS
+from actpose.formats.ros.images import picture_of, size_of, stamp_of
+from actpose.formats.ros.messages import topic_name
 from actpose.formats.trajectory import HOLD
 from actpose.records import Frame
 from actpose.ros.diagnostics import ERROR, STALE, Status

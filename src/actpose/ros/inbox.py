@@ -9,7 +9,7 @@ from rclpy.node import Node
 
 from actpose.cameras.synchronizer import Group, Item, Synchronizer, jumped
 from actpose.errors import InputError
-from actpose.formats.images import stamp_of
+from actpose.formats.ros.images import stamp_of
 from actpose.ros.diagnostics import ERROR, OK, WARN, Status
 
 _OVERLOAD = 0.9

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from actpose.cameras.synchronizer import REWIND, Source, Synchronizer
-from actpose.formats.images import stamp_of
+from actpose.formats.ros.images import stamp_of
 from actpose.ros.diagnostics import STALE, WARN, Status
 from actpose.ros.node import StageNode
 

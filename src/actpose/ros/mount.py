@@ -7,8 +7,8 @@ import numpy as np
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.errors import InputError
-from actpose.formats.camera_info import check_suits, frame_from_view, lens_of, looks_rectified
-from actpose.formats.images import stamp_of
+from actpose.formats.ros.camera_info import check_suits, frame_from_view, lens_of, looks_rectified
+from actpose.formats.ros.images import stamp_of
 from actpose.ros.places import Places
 from actpose.ros.rig import CameraPlan
 

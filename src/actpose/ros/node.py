@@ -17,8 +17,8 @@ from actpose.formats.model import Model, load_model
 from actpose.ros.diagnostics import Reporter, Status
 from actpose.ros.inbox import Inbox
 from actpose.ros.parameters import declare_settings, is_setting, read_settings
+from actpose.ros.warmup import warm_up
 from actpose.settings import Settings
-from actpose.warmup import warm_up
 
 _POLL_SECONDS = 0.1
 

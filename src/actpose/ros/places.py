@@ -10,8 +10,8 @@ from rclpy.serialization import deserialize_message
 from tf2_msgs.msg import TFMessage
 
 from actpose.cameras.synchronizer import REWIND
-from actpose.formats.images import stamp_of
-from actpose.formats.transforms import USUAL_WORLDS, NotConnected, TransformTree, plain_frame, usual_world
+from actpose.formats.ros.images import stamp_of
+from actpose.formats.ros.transforms import USUAL_WORLDS, NotConnected, TransformTree, plain_frame, usual_world
 from actpose.ros.node import StageNode
 from actpose.ros.rig import CameraPlan
 

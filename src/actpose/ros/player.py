@@ -11,8 +11,8 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
-from actpose.formats.messages import FIRST_STAMP, driver_messages, header_message, places_message, time_message
 from actpose.formats.recording import Recording
+from actpose.formats.ros.messages import FIRST_STAMP, driver_messages, header_message, places_message, time_message
 from actpose.records import Frame
 from actpose.ros.run import Stop
 from actpose.ros.wire import LATCHED, build, image_message

@@ -7,9 +7,9 @@ from visualization_msgs.msg import MarkerArray
 
 from actpose.cameras.camera import Camera
 from actpose.cameras.synchronizer import Group
-from actpose.formats.humans import BodyNames
-from actpose.formats.markers import Markers
-from actpose.formats.messages import skeletons_message
+from actpose.formats.ros.humans import BodyNames
+from actpose.formats.ros.markers import Markers
+from actpose.formats.ros.messages import skeletons_message
 from actpose.pose.estimator import PoseEstimator
 from actpose.records import People
 from actpose.ros.bodies import BodyPublisher

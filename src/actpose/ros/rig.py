@@ -9,8 +9,8 @@ from rclpy.validate_topic_name import validate_topic_name
 
 from actpose.errors import InputError
 from actpose.formats.calibration import CameraCalibration, load_calibration
-from actpose.formats.messages import topic_name
 from actpose.formats.recording import open_site
+from actpose.formats.ros.messages import topic_name
 from actpose.records import Site
 from actpose.settings import Settings
 from actpose.settings.cameras import by_camera

@@ -14,7 +14,7 @@ from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.cameras.synchronizer import Group
 from actpose.errors import InputError
-from actpose.formats.images import seconds_of, stamp_of
+from actpose.formats.ros.images import seconds_of, stamp_of
 from actpose.records import Action, Actions, Layer, Observations, People, Sighting, Skeleton, View
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -19,8 +19,8 @@ from actpose.formats.frame_sets import synchronize
 from actpose.formats.labels import with_one_spelling
 from actpose.formats.recording import Recording
 from actpose.pipeline import Pipeline
+from actpose.pose.smoothing import smoothed_motions
 from actpose.records import Model, Motion, People, Segment, Skeleton, Take
-from actpose.second_pass import smoothed_motions
 from actpose.settings import Settings
 from actpose.training.cuboids import Clip, grow_cuboid_forests
 
@@ -117,4 +117,5 @@ def _pose_at(motion: Motion, stamp: float) -> np.ndarray:
 
 def _standing(person: int, pose: np.ndarray) -> Skeleton:
     """Stage 1 reads only the positions."""
-    return Skeleton(person, pose, *[np.empty(0)] * 4)
+    unread = np.empty(0)
+    return Skeleton(person, pose, unread, unread, unread, unread)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from actpose.compiled import kernel
-from actpose.figures import COLOUR_BINS
+from actpose.records.components import COLOUR_BINS
 
 _BRIGHTNESS_STEPS = [30, 60, 105, 165]
 _TINT_STEPS = [-0.3, -0.14, -0.045, 0.045, 0.14, 0.3]

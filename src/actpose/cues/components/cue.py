@@ -13,8 +13,8 @@ from actpose.cues.components.scene import Scene
 from actpose.cues.components.strangers import blobs, stranger_points
 from actpose.cues.components.torso import TorsoTracker, torso_below
 from actpose.cues.foreground import Cutout
-from actpose.figures import Figure
 from actpose.records import FrameSet, Observations, People, Site, View
+from actpose.records.components import PersonWindow
 
 _LONGEST_GUESS = 0.3
 _FLESH = 0.17 * np.vstack([np.eye(3), -np.eye(3)])
@@ -44,7 +44,7 @@ class ComponentCue:
 
     def _figures(
         self, camera: Camera, cutout: Cutout, room: np.ndarray, bodies: dict[int, np.ndarray], stamp: float
-    ) -> list[Figure]:
+    ) -> list[PersonWindow]:
         self._turn += 1
         self._trackers = {person: self._trackers.get(person) or TorsoTracker() for person in bodies}
         figures = []
@@ -60,7 +60,7 @@ class ComponentCue:
 
     def _stranger(
         self, camera: Camera, cutout: Cutout, room: np.ndarray, bodies: list[np.ndarray], stamp: float
-    ) -> list[Figure]:
+    ) -> list[PersonWindow]:
         """At most one a frame. They take turns, so that a large thing that is nobody cannot keep somebody waiting."""
         found = (stranger_points(camera, blob, cutout) for blob in blobs(cutout, _outlines(camera, bodies)))
         if not (strangers := [points for points in found if points is not None]):
@@ -78,8 +78,8 @@ class ComponentCue:
 
 def _figure(
     person: int | None, patch: Patch, heads: list[Head], torso: np.ndarray, share: np.ndarray, tracker: TorsoTracker
-) -> Figure:
-    return Figure(
+) -> PersonWindow:
+    return PersonWindow(
         person,
         patch.image_from_layer,
         patch.projection,

@@ -10,7 +10,7 @@ import numpy as np
 
 from actpose.cues.components.patch import Patch
 from actpose.cues.foreground import sobel_edges
-from actpose.figures import COLUMNS, ROWS
+from actpose.records.components import COLUMNS, ROWS
 
 _HEAD_RADIUS, _HEADROOM = 0.09, 0.19
 _CASCADES = (("frontalface_alt2", False, 0.0), ("profileface", False, -1.1), ("profileface", True, 1.1))

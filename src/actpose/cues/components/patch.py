@@ -9,7 +9,7 @@ from actpose.cameras.camera import Camera
 from actpose.cameras.window import Window
 from actpose.cues.components.colours import colour_bins, skin_and_hair
 from actpose.cues.foreground import Cutout
-from actpose.figures import COLUMNS, FOREGROUND, HIDDEN, ROWS, SHADOW
+from actpose.records.components import COLUMNS, FOREGROUND, HIDDEN, ROWS, SHADOW
 
 _MARGIN = 0.35
 _HALO_REACH, _HALO_SHARE = np.ones((5, 5)), 0.25

@@ -7,7 +7,7 @@ import numpy as np
 
 from actpose.cues.components.heads import Head
 from actpose.cues.components.patch import Patch
-from actpose.figures import MAP_STEP, MAPS
+from actpose.records.components import MAP_STEP, MAPS
 
 _BELOW_HEAD = {"neck": 0.17, "shoulder": 0.23, "pelvis": 0.72, "hip": 0.72, "elbow": 0.5, "knee": 1.1}
 _SPREADS = {"neck": 0.04, "shoulder": 0.13, "pelvis": 0.06, "hip": 0.1, "elbow": 0.25, "knee": 0.3}

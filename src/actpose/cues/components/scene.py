@@ -5,8 +5,8 @@ import numpy as np
 from actpose.cues.components.door import Door, door_masks
 from actpose.cues.components.suitability import Suitability
 from actpose.cues.foreground import Cutout, Foreground, body_box
-from actpose.figures import DOOR, HIDDEN, ROOM
 from actpose.records import Frame, People, Site
+from actpose.records.components import DOOR, HIDDEN, ROOM
 
 
 class Scene:

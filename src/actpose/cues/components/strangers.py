@@ -7,7 +7,7 @@ import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.cues.foreground import Cutout
-from actpose.figures import FOREGROUND, HIDDEN, ROOM, SHADOW
+from actpose.records.components import FOREGROUND, HIDDEN, ROOM, SHADOW
 
 _STEP = 2
 _GAP = np.ones((7, 3))

@@ -5,7 +5,7 @@ import numpy as np
 
 from actpose.cues.components.heads import Head
 from actpose.cues.components.patch import Patch
-from actpose.figures import COLOUR_BINS, PANS
+from actpose.records.components import COLOUR_BINS, PANS
 
 _HEAD_TO_TORSO = 0.42
 _RADII = 0.07, 0.15

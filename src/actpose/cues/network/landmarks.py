@@ -38,7 +38,7 @@ _SURE_KEYPOINTS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class Inference:
     sighting: Sighting
     crop: Crop
     """Where the network would rather have looked."""
@@ -50,7 +50,7 @@ class Landmarks:
         rows, columns = recipe.part
         self._corner = np.array([columns.start, rows.start])
 
-    def look(self, rgb: np.ndarray, crop: Crop) -> Look | None:
+    def infer(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
         """None if nobody is in the crop."""
         landmarks, presence, heat, solid = self._network.run(rgb, crop)
         landmarks = landmarks.reshape(-1, 5).astype(float)
@@ -64,12 +64,12 @@ class Landmarks:
             return None
         depths = solid.reshape(-1, 3)[_COCO, 2].astype(float)
         better = Crop.around(*crop.to_image(landmarks[_HIPS_AND_CROWN, :2] / _SIDE))
-        return Look(Sighting(keypoints, confidence, depths), better)
+        return Inference(Sighting(keypoints, confidence, depths), better)
 
-    def settle(self, rgb: np.ndarray, crop: Crop) -> Look | None:
+    def settle(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
         """A look from a rough crop: the first pass only centres the second."""
-        first = self.look(rgb, crop)
-        return first and self.look(rgb, first.crop)
+        first = self.infer(rgb, crop)
+        return first and self.infer(rgb, first.crop)
 
 
 @kernel

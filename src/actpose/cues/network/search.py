@@ -10,11 +10,11 @@ from actpose.body.joints import joints_from_keypoints
 from actpose.body.rough import rough_keypoints
 from actpose.cameras.camera import Camera
 from actpose.cues.crop import Crop
+from actpose.cues.frame_context import FrameContext
 from actpose.cues.network import tiles
 from actpose.cues.network.detector import Detector
 from actpose.cues.network.landmarks import WHOLE, Landmarks
-from actpose.cues.network.scene import Scene
-from actpose.cues.outline import is_explained, outlines
+from actpose.cues.projected import is_explained, project_tracks
 from actpose.records import Picture, Sighting
 from actpose.settings.tracking import KeypointSettings
 
@@ -36,7 +36,7 @@ class _Lead:
     looks: int
 
 
-class Search:
+class PersonSearch:
     def __init__(self, settings: KeypointSettings) -> None:
         self._rate = self._least_rate = settings.search_rate
         self._detector = Detector(settings.weights)
@@ -51,7 +51,7 @@ class Search:
         self._turn = 0
         self._leads: list[_Lead] = []
 
-    def run(self, scenes: Sequence[Scene], stamp: float, tracked: int) -> None:
+    def run(self, scenes: Sequence[FrameContext], stamp: float, tracked: int) -> None:
         """Add to the scenes' sightings."""
         self._rate = self._least_rate * max(tracked / 2, 1)  # In a crowd, most finds are of people who are known.
         # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
@@ -68,14 +68,14 @@ class Search:
 
     def in_picture(self, camera: Camera, picture: Picture, closely: bool = True) -> list[Sighting]:
         """Everybody in one picture, whatever it costs. Of the camera's pose, only which way is up matters."""
-        scene = Scene(camera, picture, [])
+        scene = FrameContext(camera, picture, [])
         for tile in [tiles.whole(camera), *(tiles.parts(camera) if closely else ())]:
             for crop in self._detector.find(picture.rgb(), tile):
                 self._meet(scene, crop)
         self._leads = []
         return scene.sightings
 
-    def _follow(self, scenes: Sequence[Scene]) -> None:
+    def _follow(self, scenes: Sequence[FrameContext]) -> None:
         """Look again at the last frames' strangers, unless they are tracked by now. One sighting proves little."""
         leads, self._leads = self._leads, []
         for lead in leads:
@@ -83,7 +83,7 @@ class Search:
                 if scene.camera.name == lead.camera:
                     self._meet(scene, lead.crop, lead.looks)
 
-    def _places(self, scenes: Sequence[Scene], stamp: float) -> Iterator[tuple[Scene, Crop]]:
+    def _places(self, scenes: Sequence[FrameContext], stamp: float) -> Iterator[tuple[FrameContext, Crop]]:
         if fresh := [scene for scene in scenes if scene.camera.name not in self._searched]:
             yield from ((scene, tiles.whole(scene.camera)) for scene in fresh)
             closer = ((scene, tile) for scene in fresh for tile in tiles.parts(scene.camera)[:6])
@@ -111,11 +111,11 @@ class Search:
             if not is_all or stamp - self._searched[scene.camera.name] >= _WHOLE_INTERVAL:
                 yield scene, tile
 
-    def _meet(self, scene: Scene, crop: Crop, earlier_looks: int = 0) -> np.ndarray | None:
+    def _meet(self, scene: FrameContext, crop: Crop, earlier_looks: int = 0) -> np.ndarray | None:
         """Look closely. If that shows somebody new, note the sighting and return roughly where their joints are."""
         if any(outline.holds(crop) for outline in scene.known):
             return None
-        look = (self.landmarks.look if earlier_looks else self.landmarks.settle)(scene.rgb(), crop)
+        look = (self.landmarks.infer if earlier_looks else self.landmarks.settle)(scene.rgb(), crop)
         self._credit -= 2 if look and not earlier_looks else 1
         if look is None or any(is_explained(look.sighting, outline) for outline in scene.known):
             return None
@@ -125,11 +125,11 @@ class Search:
         scene.sightings.append(sighting)
         if earlier_looks < _MOST_FOLLOWING_LOOKS:
             self._leads.append(_Lead(camera.name, look.crop, earlier_looks + 1))
-        scene.strangers += outlines(camera, {-1: joints})
+        scene.strangers += project_tracks(camera, {-1: joints})
         return joints
 
-    def _ask_other_views(self, scenes: Sequence[Scene], joints: np.ndarray) -> None:
-        views = [(scene, outline) for scene in scenes for outline in outlines(scene.camera, {-1: joints})]
+    def _ask_other_views(self, scenes: Sequence[FrameContext], joints: np.ndarray) -> None:
+        views = [(scene, outline) for scene in scenes for outline in project_tracks(scene.camera, {-1: joints})]
         views.sort(key=lambda view: -view[1].clear_share * view[1].scale)
         witnesses = 0
         for scene, outline in views:

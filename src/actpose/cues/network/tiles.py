@@ -7,7 +7,7 @@ import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.cues.crop import Crop
-from actpose.cues.outline import Outline
+from actpose.cues.projected import ProjectedTrack
 
 _THUMBNAIL_SIDE = 96
 _CHANGE = 14
@@ -22,7 +22,7 @@ class Tiles:
         self._before: np.ndarray | None = None
         self._swept = 0
 
-    def moving(self, camera: Camera, luma: np.ndarray, tracked: Sequence[Outline]) -> list[Crop]:
+    def moving(self, camera: Camera, luma: np.ndarray, tracked: Sequence[ProjectedTrack]) -> list[Crop]:
         """Tiles around what has changed since the last call, away from the tracked people; the largest first."""
         step = max(1, max(luma.shape) // (2 * _THUMBNAIL_SIDE))
         now = cv2.pyrDown(np.ascontiguousarray(luma[::step, ::step]))

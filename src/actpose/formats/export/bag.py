@@ -16,12 +16,12 @@ from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, Qo
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from actpose.formats import messages
 from actpose.formats.export.poses import oriented
-from actpose.formats.humans import Body, BodyNames
-from actpose.formats.markers import Markers
-from actpose.formats.messages import FIRST_STAMP
 from actpose.formats.recording import Recording
+from actpose.formats.ros import messages
+from actpose.formats.ros.humans import Body, BodyNames
+from actpose.formats.ros.markers import Markers
+from actpose.formats.ros.messages import FIRST_STAMP
 from actpose.records import Action, Actions, People, Skeleton, Take
 
 _WORLD = "world"

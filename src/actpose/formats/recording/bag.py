@@ -12,14 +12,14 @@ import numpy as np
 
 from actpose.errors import InputError
 from actpose.formats.calibration import Calibration
-from actpose.formats.images import picture_of, stamp_of
 from actpose.formats.recording.bag_cameras import BagCamera, find_cameras, image_topics
 from actpose.formats.recording.bag_file import TF, BagFile
 from actpose.formats.recording.bag_poses import TF_LEAD, BagPoses
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.rig import span
+from actpose.formats.ros.images import picture_of, stamp_of
+from actpose.formats.ros.transforms import NotAtStamp, NotConnected, TransformTree
 from actpose.formats.trajectory import HOLD
-from actpose.formats.transforms import NotAtStamp, NotConnected, TransformTree
 from actpose.records import Frame
 from actpose.settings import Settings
 from actpose.settings.recording import RecordingSettings

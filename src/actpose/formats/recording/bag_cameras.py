@@ -11,11 +11,11 @@ import numpy as np
 from actpose.cameras.lens import Lens
 from actpose.errors import InputError
 from actpose.formats.calibration import Calibration
-from actpose.formats.camera_info import USUAL_STREAMS, check_suits, frame_from_view, lens_of, looks_rectified
-from actpose.formats.images import is_depth, picture_of, size_of, stamp_of
 from actpose.formats.names import choose, listed
 from actpose.formats.recording.bag_file import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, BagFile
-from actpose.formats.transforms import plain_frame
+from actpose.formats.ros.camera_info import USUAL_STREAMS, check_suits, frame_from_view, lens_of, looks_rectified
+from actpose.formats.ros.images import is_depth, picture_of, size_of, stamp_of
+from actpose.formats.ros.transforms import plain_frame
 from actpose.settings import Settings
 from actpose.settings.cameras import by_camera
 

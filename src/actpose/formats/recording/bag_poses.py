@@ -10,7 +10,7 @@ from actpose.errors import InputError
 from actpose.formats.names import listed
 from actpose.formats.recording.bag_cameras import BagCamera
 from actpose.formats.recording.bag_file import TF, BagFile
-from actpose.formats.transforms import NotAtStamp, NotConnected, TransformTree, usual_world
+from actpose.formats.ros.transforms import NotAtStamp, NotConnected, TransformTree, usual_world
 
 TF_LEAD = 10.0
 """Seconds around an image in which the links that it needs must appear on /tf."""

@@ -7,12 +7,12 @@ import numpy as np
 
 from actpose.body.skeleton import HEADING, PLACE_COUNT, POSE_COUNT
 from actpose.compiled import kernel
-from actpose.figures import PANS
 from actpose.pose.components.jumps import Maps, flip_limb, jump_to_map
 from actpose.pose.components.likelihood import Evidence, picture_energy
 from actpose.pose.components.painting import Canvas, paint, pose
 from actpose.pose.components.prior import Neighbours, Postures, clearance, dynamic_energy, posture_energy, solid_energy
 from actpose.pose.components.state import HIGH, LOW, NAMES, STATE_COUNT, TWIN_SIGNS, TWINS, difference
+from actpose.records.components import PANS
 
 WALK, DATA, PAN, DYNAMIC, FLIP_LIMB, MIRROR = range(6)
 _PAN_COUNT = len(PANS)

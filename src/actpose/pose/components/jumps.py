@@ -14,8 +14,8 @@ from actpose.body.joints import JOINTS, SIDES
 from actpose.body.skeleton import JOINT_LINKS, LINK_INDEX, PARENTS, RESTS, TURNS
 from actpose.body.vectors import Vector, dot
 from actpose.compiled import kernel
-from actpose.figures import MAP_STEP, MAPS, Figure
 from actpose.pose.components.state import HIGH
+from actpose.records.components import MAP_STEP, MAPS, PersonWindow
 
 LIMBS = np.array(
     [
@@ -46,7 +46,7 @@ class Maps(NamedTuple):
     """(3, 4) the inverse, from (column * depth, row * depth, depth, 1)."""
 
 
-def maps_of(figure: Figure) -> Maps:
+def maps_of(figure: PersonWindow) -> Maps:
     maps = figure.proposals.reshape(len(MAPS), -1) + 1e-6
     running = np.cumsum(maps + _MAP_FLOOR * maps.mean(axis=1, keepdims=True), axis=1)
     cell_from_world = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, MAP_STEP]]) / MAP_STEP @ figure.projection

@@ -7,8 +7,8 @@ import numpy as np
 
 from actpose.body.raster import count_bits, from_bit_rows
 from actpose.compiled import kernel
-from actpose.figures import COLOUR_BINS, COLUMNS, DOOR, FOREGROUND, HIDDEN, ROOM, ROWS, SHADOW, Figure
 from actpose.pose.components.painting import HAIR, MATERIAL_COUNT, SHOES, SKIN, Sight, painted
+from actpose.records.components import COLOUR_BINS, COLUMNS, DOOR, FOREGROUND, HIDDEN, ROOM, ROWS, SHADOW, PersonWindow
 
 _NATS = 600.0
 """What a square metre of body gains on foreground. The other terms are relative to it."""
@@ -47,7 +47,7 @@ class Appearance:
         self._counts = np.zeros((MATERIAL_COUNT, _BINS), np.float32)
         self._frames = 0
 
-    def learn(self, figure: Figure, shown: np.ndarray) -> None:
+    def learn(self, figure: PersonWindow, shown: np.ndarray) -> None:
         """`shown` (materials, ROWS, COLUMNS) is where each material was painted."""
         weights = (shown & (figure.scene == FOREGROUND)).astype(np.float32)
         weights[SKIN] *= figure.skin / np.float32(255)
@@ -56,7 +56,7 @@ class Appearance:
         counts = np.array([np.bincount(figure.colours.ravel(), own.ravel(), _BINS) for own in weights], np.float32)
         self._counts += (counts @ _NEIGHBOURING_BINS - self._counts) / min(self._frames, _REMEMBERED_FRAMES)
 
-    def odds(self, figure: Figure) -> np.ndarray:
+    def odds(self, figure: PersonWindow) -> np.ndarray:
         """(materials, bins): the log-odds of each material, against the room and the person as a whole."""
         room = np.bincount(figure.room_colours.ravel(), minlength=_BINS).astype(np.float32) @ _NEIGHBOURING_BINS
         other = (_shares(room) + _shares(self._counts.sum(axis=0))) / 2
@@ -64,7 +64,7 @@ class Appearance:
         return trust * np.log(_shares(self._counts) / other).clip(*_COLOUR_ODDS)
 
 
-def weigh(figure: Figure, appearance: Appearance, state: np.ndarray, others: Sequence[np.ndarray]) -> Evidence:
+def weigh(figure: PersonWindow, appearance: Appearance, state: np.ndarray, others: Sequence[np.ndarray]) -> Evidence:
     """For states near `state`, beside the `others`."""
     sight = Sight.of(figure.projection)
     nearer, farther = covered_by(others, state, sight)

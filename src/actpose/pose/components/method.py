@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from actpose.body.skeleton import HEADING, PARAMETER_COUNT, POSE_COUNT
-from actpose.figures import figures_in
 from actpose.pose.components.clusters import Clusters
 from actpose.pose.components.hindsight import History
 from actpose.pose.components.prior import Prior
@@ -18,6 +17,7 @@ from actpose.pose.manifolds import Manifolds
 from actpose.pose.method import Newcomer
 from actpose.pose.person import Person
 from actpose.records import Motion, Observations
+from actpose.records.components import windows_in
 from actpose.settings import Settings
 
 _FOLLOWED, _AWAITED, _PROVEN = (0.5, 0.3), (0.65, 0.5), (0.75, 0.7)
@@ -112,7 +112,7 @@ class ComponentMethod:
         others = [track.clusters.states[0] for other, track in self._tracks.items() if other is not person]
         velocity = person.filter.joint_velocities[0, :2].clip(-_FASTEST, _FASTEST) if person else np.zeros(2)
         for view in observations.views:
-            if figure := figures_in(view).get(person.number if person else None):
+            if figure := windows_in(view).get(person.number if person else None):
                 return Moment(observations.stamp, figure, view.camera.centre, velocity, others)
         return None
 

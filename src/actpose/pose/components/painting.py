@@ -10,8 +10,8 @@ from actpose.body.raster import draw_part, project_balls
 from actpose.body.skeleton import LINK_COUNT, PARAMETER_COUNT
 from actpose.body.surface import BALL_COUNT, BALLS, GIRTHS, PARTS, place_balls, surface_of
 from actpose.compiled import kernel
-from actpose.figures import ROWS
 from actpose.pose.components.state import GIRTH, SLEEVES, STATURE, TROUSERS, fill_body
+from actpose.records.components import ROWS
 
 MATERIAL_COUNT = 5
 HAIR, SKIN, SHIRT, LEGWEAR, SHOES = range(MATERIAL_COUNT)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from actpose.body.skeleton import HEADING, POSE_COUNT, POSTURE
-from actpose.figures import PANS, Figure
 from actpose.pose.components.chain import MIRROR_COUNT, Posterior, Proposals, grounded_energies, mirror, run_chain
 from actpose.pose.components.clusters import Clusters, cluster, merged
 from actpose.pose.components.jumps import Maps, maps_of
@@ -15,6 +14,7 @@ from actpose.pose.components.painting import Canvas
 from actpose.pose.components.prior import Neighbours, Prior
 from actpose.pose.components.state import HIGH, LOW, STATE_COUNT, STATURE, USUAL_STATE, apart, joints_of
 from actpose.pose.components.walk import steps_at
+from actpose.records.components import PANS, PersonWindow
 
 _MIXTURE = np.cumsum([0.8, 0.1, 0.01, 0.04, 0.04, 0.01])
 """The chances of `chain.WALK` and the others."""
@@ -39,7 +39,7 @@ class Moment:
     """All that a frame says about one person."""
 
     stamp: float
-    figure: Figure
+    figure: PersonWindow
     eye: np.ndarray
     velocity: np.ndarray
     """(2,) over the floor."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from actpose.body.raster import from_bit_rows
-from actpose.figures import COLUMNS, FOREGROUND, HIDDEN, ROWS, SHADOW
 from actpose.pose.components.likelihood import covered_by
 from actpose.pose.components.painting import Sight, painted
 from actpose.pose.components.search import Moment
 from actpose.pose.components.state import joints_of
+from actpose.records.components import COLUMNS, FOREGROUND, HIDDEN, ROWS, SHADOW
 
 
 @dataclass(frozen=True, eq=False)

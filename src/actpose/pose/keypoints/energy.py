@@ -14,7 +14,7 @@ from actpose.body.joints import KEYPOINTS, SIDES
 from actpose.body.kinematics import add_limit_derivatives, limit_energy, link_jacobians, place_links
 from actpose.body.skeleton import JOINT_LINKS, KEYPOINT_LINKS, LINK_COUNT, PARAMETER_COUNT
 from actpose.compiled import kernel
-from actpose.pose.keypoints.rays import FACE, Rays
+from actpose.pose.rays import FACE, Rays
 
 _FREEDOM = 4.0
 _JOINT_ABOVE_FLOOR = 0.103

@@ -10,16 +10,16 @@ from actpose.body.kinematics import link_frames
 from actpose.body.skeleton import JOINT_LINKS, KEYPOINT_LINKS, SIZES
 from actpose.compiled import kernel
 from actpose.pose.filter import Gaussian
-from actpose.pose.health import Rig
-from actpose.pose.keypoints.agreement import Agreement
 from actpose.pose.keypoints.energy import Evidence, gather, pose_energies
 from actpose.pose.keypoints.landmark_offsets import landmark_offsets
 from actpose.pose.keypoints.polish import polish
-from actpose.pose.keypoints.rays import SURE, Rays
-from actpose.pose.keypoints.sides import SideVotes, repaired
-from actpose.pose.keypoints.start import TRUNK, body_from_keypoints, keypoints_in_room
 from actpose.pose.person import RECENT, Person
 from actpose.pose.posture import with_posture_prior
+from actpose.pose.rays import SURE, Rays
+from actpose.pose.rig.agreement import Agreement
+from actpose.pose.rig.health import Rig
+from actpose.pose.sides import SideVotes, repaired
+from actpose.pose.triangulation import TRUNK, body_from_keypoints, keypoints_in_room
 
 _SIDE_SLACK = 0.07
 _CLOSE_SLACKS = np.array([0.08, 0.02, 0.0])

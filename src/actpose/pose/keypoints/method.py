@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from actpose.body.joints import PELVIS
-from actpose.pose.health import Rig
 from actpose.pose.keypoints.fit import KeypointFit
 from actpose.pose.keypoints.newcomers import Newcomers, Sighted
-from actpose.pose.keypoints.rays import Rays
 from actpose.pose.method import Newcomer
 from actpose.pose.person import Person
+from actpose.pose.rays import Rays
+from actpose.pose.rig.health import Rig
 from actpose.records import Observations
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from actpose.body.joints import KEYPOINTS
 from actpose.body.skeleton import PARAMETER_INDEX, SIZES, USUAL
 from actpose.cameras.camera import Camera
-from actpose.pose.health import Rig
-from actpose.pose.keypoints.rays import SURE, Rays
-from actpose.pose.keypoints.start import TRUNK, body_from_keypoints, keypoints_in_room, midway
 from actpose.pose.method import Newcomer
+from actpose.pose.rays import SURE, Rays
+from actpose.pose.rig.health import Rig
+from actpose.pose.triangulation import TRUNK, body_from_keypoints, keypoints_in_room, midway
 
 _KEPT_SECONDS = 0.3
 _SAME_PERSON = 0.12

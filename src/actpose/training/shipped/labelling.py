@@ -138,7 +138,7 @@ _RULES: dict[str, tuple[Callable[[_Signs], Frames], ...]] = {
     r"Run.*Walk|Walk.*Run": (_walk_and_run,),
     r"Run|^02_03|^09_|^35_(1|2)": (_run,),
     r"Walk|SideStep|^0[78]_|^35_|^49_01": (_walk,),
-    r"Stand|Sway|Look|Wait|Urban|Conversation|^137_28|^141_20|^13_14": (_idle,),
+    r"Stand|Sway|Inference|Wait|Urban|Conversation|^137_28|^141_20|^13_14": (_idle,),
 }
 """The first pattern that a clip's name holds decides. Clips that mix too many things have no rule."""
 

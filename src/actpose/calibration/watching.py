@@ -8,8 +8,8 @@ import numpy as np
 from actpose.body.joints import KEYPOINTS
 from actpose.cameras.camera import Camera
 from actpose.cues.crop import Crop
-from actpose.cues.network.landmarks import Look
-from actpose.cues.network.search import Search
+from actpose.cues.network.landmarks import Inference
+from actpose.cues.network.search import PersonSearch
 from actpose.formats.recording import Recording
 from actpose.formats.space import Z_UP_FROM, rigid
 from actpose.records import Frame, Picture, Sighting
@@ -61,7 +61,7 @@ def watch(recording: Recording, settings: Settings, on_frame: Callable[[float], 
             continue
         sightings = list(frame.sightings)
         if frame.picture is not None:
-            search = search or Search(settings.keypoints)
+            search = search or PersonSearch(settings.keypoints)
             sightings = followers.setdefault(name, _Follower(search)).look(frame, frame.picture)
         own.cameras.append(frame.camera)
         own.times.append(time)
@@ -72,18 +72,18 @@ def watch(recording: Recording, settings: Settings, on_frame: Callable[[float], 
 
 
 class _Follower:
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: PersonSearch) -> None:
         self._search = search
         self._crops: list[Crop] = []
         self._searched = -np.inf
 
     def look(self, frame: Frame, picture: Picture) -> list[Sighting]:
         landmarks = self._search.landmarks
-        looks = [landmarks.look(picture.rgb(), crop) for crop in self._crops]
+        looks = [landmarks.infer(picture.rgb(), crop) for crop in self._crops]
         if frame.stamp - self._searched >= _SEARCH_INTERVALS[any(looks)]:
             self._searched = frame.stamp
             looks += [landmarks.settle(picture.rgb(), _crop_of(one)) for one in self._find(frame.camera, picture)]
-        distinct: list[Look] = []
+        distinct: list[Inference] = []
         for look in filter(None, looks):
             if all(_apart(look.sighting, other.sighting) > _SAME_PERSON for other in distinct):
                 distinct.append(look)

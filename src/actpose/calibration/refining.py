@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from actpose.evaluation.rig.views import NOISE, Fit, Matches, View, overall
+from actpose.calibration.views import NOISE, Fit, Matches, View, overall
 from actpose.formats.space import rigid
 
 WIDEST_OFFSET = 2.0

@@ -9,7 +9,7 @@ from statistics import fmean, median
 import numpy as np
 
 from actpose.cameras.camera import Camera
-from actpose.pose.strays import ASTRAY, Strays
+from actpose.pose.rig.strays import ASTRAY, Strays
 from actpose.records import Observations
 
 _SILENCE = 1.0

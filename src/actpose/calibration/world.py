@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actpose.evaluation.rig.views import View, bone_lengths, median
-from actpose.evaluation.rig.watching import Watch
+from actpose.calibration.views import View, bone_lengths, median
+from actpose.calibration.watching import Watch
 from actpose.formats.space import METRES, Z_UP_FROM, levelling
 
 _BODY_SIZES = (0.6, 1.3)

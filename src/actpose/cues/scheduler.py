@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from actpose.cues.network.scene import Scene
-from actpose.cues.outline import Outline
+from actpose.cues.frame_context import FrameContext
+from actpose.cues.projected import ProjectedTrack
 from actpose.records import Sighting
 
 _LEAST_CLEAR_SHARE = 0.2
@@ -17,7 +17,7 @@ _ASTRAY = 0.35
 
 
 @dataclass
-class Turns:
+class ViewScheduler:
     """The looks at one person."""
 
     since: float
@@ -27,11 +27,11 @@ class Turns:
     yields: dict[str, float] = field(default_factory=dict)
     """The running mean of what each camera's looks were worth, from 0 to 1."""
 
-    def choose(self, views: dict[Scene, Outline], stamp: float, looks: float) -> list[Scene]:
+    def choose(self, views: dict[FrameContext, ProjectedTrack], stamp: float, looks: float) -> list[FrameContext]:
         """About `looks` of the views; fractions are carried over to the next frame."""
         worth = {scene: self._worth(scene.camera.name, outline, stamp) for scene, outline in views.items()}
         self.credit = min(self.credit + looks, len(worth) + 0.99)
-        chosen: list[Scene] = []
+        chosen: list[FrameContext] = []
         while worth and self.credit >= 1:
             self.credit -= 1
             chosen.append(best := max(worth, key=worth.__getitem__))
@@ -41,7 +41,7 @@ class Turns:
                 worth[scene] *= 1 - 0.5 * float(views[scene].direction @ views[best].direction) ** 2
         return chosen
 
-    def record(self, scene: Scene, stamp: float, sighting: Sighting | None, expected: Outline) -> None:
+    def record(self, scene: FrameContext, stamp: float, sighting: Sighting | None, expected: ProjectedTrack) -> None:
         """A look is worth more if it is sure, and if it agrees with the other cameras."""
         name, worth = scene.camera.name, 0.0
         if sighting and np.isfinite(apart := expected.mismatch(sighting)):
@@ -49,11 +49,11 @@ class Turns:
         self.looked[name] = stamp
         self.yields[name] = 0.7 * self.yields.get(name, worth) + 0.3 * worth
 
-    def _worth(self, camera: str, outline: Outline, stamp: float) -> float:
+    def _worth(self, camera: str, outline: ProjectedTrack, stamp: float) -> float:
         waited = min(stamp - self.looked.get(camera, -np.inf), _LONGEST_WAIT)
         sharpness = min(outline.scale / _SHARP_SCALE, 1.0)
         return waited * (0.1 + self.yields.get(camera, 0.6)) * outline.clear_share**2 * sharpness
 
 
-def is_worth_a_look(outline: Outline) -> bool:
+def is_worth_a_look(outline: ProjectedTrack) -> bool:
     return outline.clear_share >= _LEAST_CLEAR_SHARE and outline.scale >= _SMALLEST_SCALE

@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
+from actpose.calibration.floor import camera_pose, estimate_camera_pose
 from actpose.cameras.camera import Camera
 from actpose.formats.recording import Recording
-from actpose.pose.keypoints.floor import camera_pose, estimate_camera_pose
-from actpose.pose.keypoints.rays import Rays
+from actpose.pose.rays import Rays
 from actpose.settings import Settings
 
 _INTERVAL = 0.25
@@ -36,7 +36,7 @@ def describe_guess(camera: Camera) -> str:
 
 def _pose_by_foreground(recording: Recording, settings: Settings) -> np.ndarray:
     """For the papers' presets, which have no network."""
-    from actpose.cues.components.floor import pitch_and_height, upright_people
+    from actpose.calibration.foreground_floor import pitch_and_height, upright_people
 
     if not (people := list(islice(upright_people(recording.frames(), recording.site), _SIGHTINGS))):
         return camera_pose()

@@ -8,12 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from actpose.calibration.agreement import UNEXPLAINED, Agreement, find_agreement, has_walked
+from actpose.calibration.views import median
+from actpose.calibration.watching import HIPS, Watch
+from actpose.calibration.world import find_world, is_body_size, size_on_floor
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import is_centred
-from actpose.evaluation.rig.agreement import UNEXPLAINED, Agreement, find_agreement, has_walked
-from actpose.evaluation.rig.views import median
-from actpose.evaluation.rig.watching import HIPS, Watch
-from actpose.evaluation.rig.world import find_world, is_body_size, size_on_floor
 from actpose.formats.calibration import Calibration, write_calibration
 from actpose.formats.recording import Recording
 from actpose.formats.space import rigid

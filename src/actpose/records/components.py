@@ -22,7 +22,7 @@ PANS = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class PersonWindow:
     """A small upright window on one person. Maps are (ROWS, COLUMNS) uint8, unless they say otherwise."""
 
     person: int | None
@@ -49,14 +49,16 @@ class Figure:
         return [Layer(name, getattr(self, name), self.image_from_layer, self.person) for name in _LAYERS]
 
 
-_LAYERS = [field.name for field in fields(Figure)[2:]]
+_LAYERS = [field.name for field in fields(PersonWindow)[2:]]
 
 
-def figures_in(view: View) -> dict[int | None, Figure]:
+def windows_in(view: View) -> dict[int | None, PersonWindow]:
     """By person. Empty for a view from other cues."""
     values = {(layer.person, layer.name): layer.values for layer in view.layers}
     return {
-        layer.person: Figure(layer.person, layer.image_from_layer, *(values[layer.person, name] for name in _LAYERS))
+        layer.person: PersonWindow(
+            layer.person, layer.image_from_layer, *(values[layer.person, name] for name in _LAYERS)
+        )
         for layer in view.layers
         if layer.name == "proposals"
     }

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from actpose.body.joints import mirrored
+from actpose.calibration.watching import LIMBS, Watch
 from actpose.cameras.camera import Camera
 from actpose.cameras.triangulation import nearest_points
-from actpose.evaluation.rig.watching import LIMBS, Watch
 
 NOISE = 0.03
 """Metres by which a good detector misses a joint."""

@@ -9,8 +9,8 @@ from actpose.body.joints import KEYPOINTS, mirrored
 from actpose.body.skeleton import KEYPOINT_LINKS, LINK_COUNT
 from actpose.body.vectors import unit
 from actpose.cameras.triangulation import nearest_points
-from actpose.pose.keypoints.rays import SURE, Rays
-from actpose.pose.keypoints.sides import repaired
+from actpose.pose.rays import SURE, Rays
+from actpose.pose.sides import repaired
 
 TRUNK = np.array([name.endswith(("shoulder", "hip")) for name in KEYPOINTS])
 _TWINS = mirrored(KEYPOINTS)

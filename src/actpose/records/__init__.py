@@ -10,6 +10,9 @@ from actpose.cameras.camera import Camera
 
 UNKNOWN = "unknown"
 """The label of motion that is unlike every class of the model."""
+POSTURE, GESTURE = "posture", "gesture"
+"""The tiers of the shipped model: what the body does, and what the arms do."""
+NO_GESTURE = "none"
 
 
 class Picture(Protocol):
@@ -37,6 +40,16 @@ class Sighting:
 
 
 @dataclass(frozen=True, eq=False)
+class Depth:
+    """A depth image. It may be aligned to a colour image, or have a size, lens, pose and stamp of its own."""
+
+    camera: Camera
+    stamp: float
+    metres: Callable[[], np.ndarray]
+    """Gives (height, width) float32 distances along the optical axis; 0 is no reading."""
+
+
+@dataclass(frozen=True, eq=False)
 class Frame:
     """What one camera delivered at one instant: a picture, or the sightings of the user's own detector."""
 
@@ -44,6 +57,8 @@ class Frame:
     stamp: float
     picture: Picture | None = None
     sightings: tuple[Sighting, ...] = ()
+    depth: Depth | None = None
+    """The depth image that is nearest in time, if the camera has one that is fit for use."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +149,10 @@ class Skeleton:
     """(15,) from 0 to 1."""
     seen: np.ndarray
     """(15,) bool; False for a joint that is inferred, because no camera has seen it lately."""
+    covariance: np.ndarray = field(default_factory=lambda: np.zeros((3, 3)))
+    """Of the pelvis's position; zero where it is not known."""
+    predicted: bool = False
+    """True if no cue has shown the person lately, so that they are only where their motion would have led."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +161,8 @@ class People:
 
     stamp: float
     skeletons: tuple[Skeleton, ...] = ()
+    merged: dict[int, int] = field(default_factory=dict)
+    """From each young id that has turned out to be an old one, to that one, which the person now has again."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +176,20 @@ class Action:
     """Every class's belief; they sum to 1."""
     start: float
     """When the action began, which is before it was noticed."""
+    side: str = ""
+    """Of a gesture: `left`, `right` or `both`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ray:
+    """Where somebody faces or points."""
+
+    person: int
+    kind: str
+    """`face` or `point`."""
+    origin: np.ndarray
+    direction: np.ndarray
+    """Of length 1."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +198,10 @@ class Actions:
 
     stamp: float
     actions: tuple[Action, ...] = ()
+    """The summary: each person's gesture if there is one, else their posture."""
+    tiers: dict[str, tuple[Action, ...]] = field(default_factory=dict)
+    """The labels that hold at the same time, by tier: `POSTURE`, `GESTURE`, and any that a user has taught."""
+    rays: tuple[Ray, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -173,6 +212,7 @@ class Segment:
     start: float
     end: float
     action: str
+    side: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,6 +235,9 @@ class Take:
 
     motions: dict[int, Motion]
     segments: list[Segment] = field(default_factory=list)
+    """Those of `actions.csv`."""
+    tiers: dict[str, list[Segment]] = field(default_factory=dict)
+    """Those of `postures.csv`, `gestures.csv` and the like, by tier."""
 
 
 Part = dict[str, np.ndarray]

@@ -28,7 +28,7 @@ _MOSTLY = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class ProjectedTrack:
     """One person in one view."""
 
     person: int
@@ -74,9 +74,9 @@ class Outline:
         return bool(apart < 0.15 * own.side)
 
 
-def outlines(camera: Camera, joints: dict[int, np.ndarray]) -> list[Outline]:
+def project_tracks(camera: Camera, joints: dict[int, np.ndarray]) -> list[ProjectedTrack]:
     """For each person with joints (15, 3) whose trunk is in front of the camera, the nearest first."""
-    found: list[Outline] = []
+    found: list[ProjectedTrack] = []
     distances = {person: float(np.linalg.norm(own[PELVIS] - camera.centre)) for person, own in joints.items()}
     for person in sorted(joints, key=distances.__getitem__):
         points = camera.project(np.vstack([joints[person], joints[person][PELVIS] + (0, 0, 0.1)]))
@@ -87,25 +87,25 @@ def outlines(camera: Camera, joints: dict[int, np.ndarray]) -> list[Outline]:
                 _mark_covered(pixels, nearer.pixels, nearer.scale, hidden)
             direction = (joints[person][PELVIS] - camera.centre) / distances[person]
             scale = camera.lens.focal / distances[person]
-            found.append(Outline(person, pixels, upward, direction, scale, camera.lens.contains(pixels), hidden))
+            found.append(ProjectedTrack(person, pixels, upward, direction, scale, camera.lens.contains(pixels), hidden))
     return found
 
 
-def match(sightings: Sequence[Sighting], people: Sequence[Outline]) -> dict[int, Outline]:
+def match(sightings: Sequence[Sighting], people: Sequence[ProjectedTrack]) -> dict[int, ProjectedTrack]:
     """Whom each sighting shows, by its index. The closest pairs go first, and nobody is seen twice."""
     pairs = [
         (outline.mismatch(sighting), index, rank)
         for index, sighting in enumerate(sightings)
         for rank, outline in enumerate(people)
     ]
-    matched: dict[int, Outline] = {}
+    matched: dict[int, ProjectedTrack] = {}
     for _, index, rank in sorted(pair for pair in pairs if pair[0] < _FARTHEST_MATCH):
         if index not in matched and people[rank] not in matched.values():
             matched[index] = people[rank]
     return matched
 
 
-def is_explained(sighting: Sighting, outline: Outline) -> bool:
+def is_explained(sighting: Sighting, outline: ProjectedTrack) -> bool:
     """Whether a sighting shows this person again, or a figure that the network read into a part of them."""
     covered = np.zeros(len(KEYPOINTS), bool)
     _mark_covered(sighting.keypoints, outline.pixels, outline.scale, covered)

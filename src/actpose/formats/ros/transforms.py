@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from actpose.errors import InputError
-from actpose.formats.images import stamp_of
 from actpose.formats.names import listed
+from actpose.formats.ros.images import stamp_of
 from actpose.formats.trajectory import Trajectory
 
 USUAL_WORLDS = ("odom", "world", "map")

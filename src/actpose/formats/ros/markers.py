@@ -7,7 +7,7 @@ import numpy as np
 
 from actpose.body.joints import BONES, HEAD
 from actpose.cameras.camera import Camera
-from actpose.formats.messages import Build, geometry
+from actpose.formats.ros.messages import Build, geometry
 from actpose.records import Actions, People
 
 _MARKER = "visualization_msgs/msg/Marker"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from actpose.cameras.camera import Camera
-from actpose.cues.outline import Outline, match
+from actpose.cues.projected import ProjectedTrack, match
 from actpose.records import Picture, Sighting, View
 
 _HIDDEN_TRUST = 0.5
@@ -13,19 +13,19 @@ _PLAIN_TO_SEE = 0.75
 
 
 @dataclass(eq=False)
-class Scene:
+class FrameContext:
     camera: Camera
     picture: Picture | None
-    expected: list[Outline]
+    expected: list[ProjectedTrack]
     """The tracked people, as they should appear."""
     sightings: list[Sighting] = field(default_factory=list)
     """Their `person` is who was looked for, if anybody."""
     missed: list[int] = field(default_factory=list)
-    strangers: list[Outline] = field(default_factory=list)
+    strangers: list[ProjectedTrack] = field(default_factory=list)
     """Whom the search has found here in this frame."""
 
     @property
-    def known(self) -> list[Outline]:
+    def known(self) -> list[ProjectedTrack]:
         """Those whom the search need not find. Somebody who was missed may be anywhere."""
         return [outline for outline in self.expected if outline.person not in self.missed] + self.strangers
 

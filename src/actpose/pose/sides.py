@@ -6,7 +6,7 @@ import numpy as np
 
 from actpose.body.joints import KEYPOINTS, mirrored
 from actpose.compiled import kernel
-from actpose.pose.keypoints.rays import Rays
+from actpose.pose.rays import Rays
 
 _PARTS = np.array(
     [1 if name.endswith(("elbow", "wrist")) else 2 if name.endswith(("knee", "ankle")) else 0 for name in KEYPOINTS]

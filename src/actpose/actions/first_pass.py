@@ -1,13 +1,11 @@
 """Closing the loop, as in section 6.5 of Yao et al.: the 3D actions of one pass are the prior of the next."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from actpose.actions.takes import recognize
-from actpose.pose.smoothing import smoothed
 from actpose.records import Action, Actions, Model, Motion, People
 from actpose.settings import Settings
 
@@ -15,17 +13,9 @@ _SAME_PERSON = 0.5
 """Metres between pelvises. People are matched by place, since the passes may number them differently."""
 
 
-def smoothed_motions(frames: Iterable[People]) -> dict[int, Motion]:
-    rows = defaultdict(list)
-    for people in frames:
-        for skeleton in people.skeletons:
-            rows[skeleton.person].append((people.stamp, skeleton.positions))
-    return {person: smoothed(Motion(*map(np.array, zip(*own)))) for person, own in rows.items()}
-
-
 class FirstPass:
-    def __init__(self, frames: Iterable[People], model: Model, settings: Settings) -> None:
-        self._motions = smoothed_motions(frames)
+    def __init__(self, motions: dict[int, Motion], model: Model, settings: Settings) -> None:
+        self._motions = motions
         self._reports: dict[int, list[tuple[float, Action]]] = defaultdict(list)
         if self._motions:
             recognize(self._motions, model, settings, smooth=True, on_report=self._keep)

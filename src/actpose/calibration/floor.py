@@ -8,7 +8,7 @@ import numpy as np
 
 from actpose.body.joints import ANKLES, NECK, PELVIS, joints_from_keypoints
 from actpose.body.vectors import unit
-from actpose.pose.keypoints.rays import SURE, Rays
+from actpose.pose.rays import SURE, Rays
 
 _ANKLE_HEIGHT, _HIP_HEIGHT = 0.1, 0.92
 _USUAL_HEIGHT = 1.3

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from actpose.evaluation.rig import RigReport
+from actpose.calibration.check import RigReport
 
 _COLUMNS, _ROWS = 48, 14
 _ARROWS = ">/^\\</v\\"

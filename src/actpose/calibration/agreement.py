@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from actpose.calibration.refining import refined, with_best_offset
+from actpose.calibration.views import NOISE, Fit, Matches, View, bone_lengths, match, median, overall
+from actpose.calibration.watching import HIPS, Watch
 from actpose.cameras.camera import Camera
-from actpose.evaluation.rig.refining import refined, with_best_offset
-from actpose.evaluation.rig.views import NOISE, Fit, Matches, View, bone_lengths, match, median, overall
-from actpose.evaluation.rig.watching import HIPS, Watch
 
 UNEXPLAINED = 1.5 * NOISE
 """The median error of a camera beyond which the detector alone is not to blame."""

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from actpose.body.joints import JOINTS
-from actpose.formats.messages import Build, transform_message
+from actpose.formats.ros.messages import Build, transform_message
 from actpose.records import Skeleton
 
 POOL_SIZE = 32

@@ -1,0 +1,1 @@
+"""The geometry as an estimate: floor, up, camera poses, lenses and clocks."""

@@ -1,0 +1,1 @@
+"""The cameras as stage 3 knows them, and which of them are outliers."""

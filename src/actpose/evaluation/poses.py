@@ -1,6 +1,6 @@
 """How far estimated joints are from the true ones. Nothing is aligned."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,8 @@ LIMB_JOINTS = JOINTS[JOINTS.index("left_shoulder") :]
 _SHOULDERS, _HIPS = ([LIMB_JOINTS.index(f"{side}_{part}") for side in SIDES] for part in ("shoulder", "hip"))
 _SAME_PERSON = 0.75
 _SAME_TIME = 0.008
+_MERGE_POSES = 8
+"""An id that is matched to somebody for fewer poses has only brushed past them."""
 
 _Frames = dict[float, dict[int, np.ndarray]]
 
@@ -59,8 +61,15 @@ class PoseScores:
                 "relative_mm": np.linalg.norm(relative, axis=2).mean(),
                 "ghosts": 1 - matched / self.result_poses,
                 "id_switches": sum(int(np.count_nonzero(np.diff(own.ids))) for own in self.matches.values()),
+                "id_merges": self._merges(),
             }
         return figures | {"invalid_true_poses": self.invalid_true_poses}
+
+    def _merges(self) -> int:
+        """How many ids stand for more than one true person."""
+        counts = [Counter(own.ids.tolist()) for own in self.matches.values()]
+        owners = Counter(name for own in counts for name, poses in own.items() if poses >= _MERGE_POSES)
+        return sum(people > 1 for people in owners.values())
 
 
 def score_poses(result: dict[int, Motion], truth: dict[int, Motion]) -> PoseScores:

@@ -28,6 +28,8 @@ class Recording:
     calibration: Calibration | None = None
     """The file that the cameras come from, if they do."""
     site: Site = field(default_factory=Site)
+    live: bool = False
+    """True for a webcam or a stream, whose frames can be read only once."""
 
     @property
     def fixed_cameras(self) -> list[Camera]:

@@ -7,6 +7,12 @@ import numpy as np
 
 from actpose.errors import InputError
 
+_SENSOR_BITS = (8, 10, 12, 14, 16)
+_SAMPLE_STRIDE = 3
+"""Pixels. It is odd, so that every colour of a Bayer mosaic is met."""
+_HOT_PIXELS = 0.001
+"""The share of pixels that may be stuck at white."""
+
 
 class LazyPicture:
     """Calls each of its two functions at most once."""
@@ -48,8 +54,25 @@ def decoded(data: bytes | np.ndarray, mode: int, source: str, size: tuple[int, i
     return pixels
 
 
+def decoded_picture(data: bytes | np.ndarray, mode: int, source: str, size: tuple[int, int] | None) -> np.ndarray:
+    pixels = decoded(data, mode | cv2.IMREAD_ANYDEPTH, source, size)
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"{source} has pixels of {pixels.dtype}: save it with 8 or 16 bits")
+    return in_eight_bits(pixels)
+
+
+def in_eight_bits(pixels: np.ndarray) -> np.ndarray:
+    """Sensors of 10, 12 or 14 bits are stored in 16, mostly without being scaled up. The brightest parts tell."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    sample = np.sort(pixels[::_SAMPLE_STRIDE, ::_SAMPLE_STRIDE], axis=None)
+    brightest = sample[-1 - int(_HOT_PIXELS * len(sample))]
+    white = next(2**bits - 1 for bits in _SENSOR_BITS if brightest < 2**bits)
+    return cv2.convertScaleAbs(pixels, alpha=255 / white)
+
+
 def encoded_picture(read: Callable[[], bytes | np.ndarray], source: str, size: tuple[int, int] | None) -> LazyPicture:
     return LazyPicture(
-        lambda: cv2.cvtColor(decoded(read(), cv2.IMREAD_COLOR, source, size), cv2.COLOR_BGR2RGB),
-        lambda: decoded(read(), cv2.IMREAD_GRAYSCALE, source, size),
+        lambda: cv2.cvtColor(decoded_picture(read(), cv2.IMREAD_COLOR, source, size), cv2.COLOR_BGR2RGB),
+        lambda: decoded_picture(read(), cv2.IMREAD_GRAYSCALE, source, size),
     )

@@ -44,13 +44,20 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
         raise InputError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from error
     for number, line in enumerate(lines[:_TITLE_LINES], start=1):
         for separator in _SEPARATORS:
-            names = [_column_name(cell) for cell in line.split(separator)]
+            names = [_column_name(cell) for cell in _header_cells(line, separator)]
             if set(required) <= set(names):
                 if repeated := [name for name in names if name and names.count(name) > 1]:
                     raise InputError(f"{path}, line {number}: two columns are named {repeated[0]}: remove one")
                 columns = {name: index for index, name in enumerate(names)}
                 return Table(path, columns, _rows(path, lines, number, separator, names))
     raise InputError(f"{path} has no header: its first row must name the columns {','.join(required)}")
+
+
+def _header_cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # Such a line is no header.
+        return []
 
 
 def _column_name(cell: str) -> str:
@@ -62,12 +69,13 @@ def _rows(path: Path, lines: list[str], header: int, separator: str, names: list
     reader = csv.reader(
         (f"{line}\n" for line in lines[header:]), delimiter=separator, skipinitialspace=True, strict=True
     )
+    repeated_header = _header_cells(lines[header - 1], separator)
     try:
         for row in reader:
             cells = [" ".join(cell.split()) for cell in row]
             if any(cells[len(names) :]):
                 raise csv.Error("more cells than the header has; put quotes around a value with a comma")
-            if any(cells) and not cells[0].startswith("# ") and row != lines[header - 1].split(separator):
+            if any(cells) and not cells[0].startswith("# ") and row != repeated_header:
                 yield header + reader.line_num, cells + [""] * (len(names) - len(cells))
     except csv.Error as error:
         raise InputError(f"{path}, line {header + reader.line_num}: {error}") from error

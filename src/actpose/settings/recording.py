@@ -32,6 +32,10 @@ class RecordingSettings(Group, frozen=True):
     resized: Annotated[
         bool, Meta(description="The pictures were scaled after calibration, without cropping: scale the lens too.")
     ] = False
+    depth: Annotated[bool, Meta(description="Read depth images, where a recording has them.")] = True
+    depth_unit: Annotated[float, Meta(description="Metres for each step of a 16-bit depth image.", gt=0.0, le=1.0)] = (
+        0.001
+    )
     labels: Annotated[
         Literal["paper", "lefthand", "righthand", "trunk"],
         Meta(description="TUM Kitchen: the classes of Yao et al., or one column of labels.csv."),

@@ -10,6 +10,7 @@ from actpose.formats.calibration import find_calibration, load_calibration
 from actpose.formats.reading import entries
 from actpose.formats.recording import humaneva, tum_kitchen
 from actpose.formats.recording.base import Recording
+from actpose.formats.recording.depth import with_depth
 from actpose.formats.recording.folder import open_folder, open_lone_video
 from actpose.formats.recording.site import open_site
 from actpose.formats.takes import read_take
@@ -64,4 +65,5 @@ def _open(path: Path, settings: Settings, calibration: Path | None, cameras: lis
     if tum_kitchen.is_episode(path) and not settings.recording.fps:
         timed = msgspec.structs.replace(settings.recording, fps=tum_kitchen.RATE)
         settings = msgspec.structs.replace(settings, recording=timed)
-    return (open_folder if path.is_dir() else open_lone_video)(path, settings, calibration, cameras)
+    recording = (open_folder if path.is_dir() else open_lone_video)(path, settings, calibration, cameras)
+    return with_depth(recording, settings.recording)

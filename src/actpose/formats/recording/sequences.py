@@ -9,7 +9,7 @@ from actpose.errors import InputError
 from actpose.formats.openpose import read_sightings
 from actpose.formats.pictures import encoded_picture
 from actpose.formats.reading import entries, words
-from actpose.formats.recording.streams import Content, Stream
+from actpose.formats.recording.streams import Content, FilePicture, Stream
 from actpose.records import Picture
 
 IMAGE_SUFFIXES = frozenset((".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"))
@@ -56,7 +56,7 @@ def sequence(folder: Path, files: list[Path], times: list[float]) -> Stream:
     size = image_file(files[0]).luma().shape[::-1] if pictures else None
     load: Callable[[Path], Content] = functools.partial(image_file, size=size) if pictures else read_sightings
     duration = times[-1] + (times[-1] - times[0]) / max(len(times) - 1, 1)
-    return Stream(folder, size, duration, functools.partial(_read, files, times, load))
+    return Stream(folder, size, duration, functools.partial(_read, folder, files, times, load))
 
 
 def image_file(path: Path, size: tuple[int, int] | None = None) -> Picture:
@@ -64,6 +64,11 @@ def image_file(path: Path, size: tuple[int, int] | None = None) -> Picture:
 
 
 def _read(
-    files: list[Path], times: list[float], load: Callable[[Path], Content], start: float
+    folder: Path, files: list[Path], times: list[float], load: Callable[[Path], Content], start: float
 ) -> Iterator[tuple[float, Content]]:
-    return ((time, load(path)) for time, path in zip(times, files) if time >= start)
+    for index, (time, path) in enumerate(zip(times, files)):
+        if time >= start:
+            content = load(path)
+            if not isinstance(content, tuple):
+                content = FilePicture(content.rgb, content.luma, folder, time, functools.partial(int, index))
+            yield time, content

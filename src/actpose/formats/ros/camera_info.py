@@ -17,7 +17,7 @@ USUAL_STREAMS = ("image_raw", "image_color", "image", "image_rect_color", "image
 
 def looks_rectified(topic: str) -> bool:
     """No field tells, so the topic's name is the only hint."""
-    return any(word.startswith("rect") for word in topic.replace("/", "_").split("_"))
+    return any(word.startswith(("rect", "undist")) for word in topic.replace("/", "_").split("_"))
 
 
 def lens_of(info: Any, name: str, size: tuple[int, int] | None = None, rectified: bool = False) -> Lens:

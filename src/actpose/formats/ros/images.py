@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from actpose.errors import InputError
-from actpose.formats.pictures import LazyPicture, check_size, decoded, encoded_picture
+from actpose.formats.pictures import LazyPicture, check_size, decoded_picture, encoded_picture, in_eight_bits
 from actpose.records import Picture
 
 _BAYER = {
@@ -38,6 +38,11 @@ _OTHER_NAMES = {
     "16uc3": "bgr16",
     "16uc4": "bgra16",
 }
+_ALIGNMENTS = [2**power for power in range(9)]
+_SMALL_PADDING = 16
+"""Bytes that any row may have to spare."""
+_MOST_SURPLUS = 1.3
+"""A buffer may have spare rows, but not as many as a fourth channel would fill."""
 _DEPTH = ("16uc1", "32fc1")
 _OTHER_TRANSPORTS = ("compressedDepth", "zstd", "h264", "h265", "hevc", "theora", "av1", "vp9")
 
@@ -90,27 +95,31 @@ def _raw_picture(message: Any, source: str) -> Picture:
     )
 
 
-def _rows(message: Any, source: str, count: int, used: int) -> np.ndarray:
+def rows_of(message: Any, source: str, count: int, used: int) -> np.ndarray:
     """(count, step) bytes. Rows are cut as bytes, since the step need not be a whole number of pixels."""
-    data = np.frombuffer(message.data, np.uint8)
-    if message.step < used or len(data) < count * message.step:
+    data, step = np.frombuffer(message.data, np.uint8), message.step
+    # Rows are padded to a multiple of a power of two. A whole further byte for each pixel is another encoding.
+    is_padded = step in (-(-used // alignment) * alignment for alignment in _ALIGNMENTS)
+    has_more_channels = step > 0 and step % message.width == 0 and not is_padded and step - used > _SMALL_PADDING
+    too_few = step < used or len(data) < count * step
+    if too_few or has_more_channels or len(data) >= _MOST_SURPLUS * count * step:
         raise InputError(
-            f"{source} has {len(data)} bytes in rows of {message.step}, too few for {message.width}x{message.height} "
-            f"{message.encoding}: check the camera's driver"
+            f"{source} has {len(data)} bytes in rows of {step}, too {'few' if too_few else 'many'} for "
+            f"{message.width}x{message.height} {message.encoding}: check the encoding that the camera's driver names"
         )
-    return data[: count * message.step].reshape(count, message.step)
+    return data[: count * step].reshape(count, step)
 
 
 def _plain_picture(message: Any, source: str, colours: str, depth: int) -> Picture:
     channels, to_rgb, to_luma = _COLOURS[colours]
     used = message.width * channels * depth
-    rows = _rows(message, source, message.height, used)[:, :used]
+    rows = rows_of(message, source, message.height, used)[:, :used]
     shape = (message.height, message.width, channels) if channels > 1 else (message.height, message.width)
 
     def converted(code: int | None) -> np.ndarray:
         pixels = rows if depth == 1 else rows.copy().view(">u2" if message.is_bigendian else "<u2").astype(np.uint16)
-        pixels = pixels.reshape(shape) if code is None else cv2.cvtColor(pixels.reshape(shape), code)
-        return pixels if depth == 1 else cv2.convertScaleAbs(pixels, alpha=255 / 65535)
+        pixels = pixels.reshape(shape)
+        return in_eight_bits(pixels if code is None else cv2.cvtColor(pixels, code))
 
     return LazyPicture(lambda: converted(to_rgb), lambda: converted(to_luma))
 
@@ -118,13 +127,13 @@ def _plain_picture(message: Any, source: str, colours: str, depth: int) -> Pictu
 def _packed_picture(message: Any, source: str, encoding: str) -> Picture:
     to_rgb, brightness = _PACKED_YUV[encoding]
     used = 2 * message.width
-    pixels = _rows(message, source, message.height, used)[:, :used].reshape(message.height, message.width, 2)
+    pixels = rows_of(message, source, message.height, used)[:, :used].reshape(message.height, message.width, 2)
     return LazyPicture(lambda: cv2.cvtColor(pixels, to_rgb), lambda: pixels[..., brightness])
 
 
 def _planar_picture(message: Any, source: str, encoding: str) -> Picture:
     height, width = message.height, message.width
-    rows = _rows(message, source, 3 * height if encoding == "nv24" else 3 * height // 2, width)
+    rows = rows_of(message, source, 3 * height if encoding == "nv24" else 3 * height // 2, width)
 
     def rgb() -> np.ndarray:
         chroma = rows[height:, :width]
@@ -141,7 +150,9 @@ def _compressed_picture(message: Any, source: str, size: tuple[int, int] | None)
         raise InputError(f"{source} uses the {transport} transport: use the camera's raw or `compressed` topic")
     if mosaic := re.fullmatch(r"(bayer_(?:rggb|bggr|gbrg|grbg))\d+;(?!.*compressed (?:bgr|rgb)).*", message.format):
         code = _BAYER[mosaic[1]][0]
-        return LazyPicture(lambda: cv2.cvtColor(decoded(message.data, cv2.IMREAD_GRAYSCALE, source, size), code))
+        return LazyPicture(
+            lambda: cv2.cvtColor(decoded_picture(message.data, cv2.IMREAD_GRAYSCALE, source, size), code)
+        )
     if re.search(r"compressed rgb", message.format):
-        return LazyPicture(lambda: decoded(message.data, cv2.IMREAD_COLOR, source, size))
+        return LazyPicture(lambda: decoded_picture(message.data, cv2.IMREAD_COLOR, source, size))
     return encoded_picture(lambda: message.data, source, size)

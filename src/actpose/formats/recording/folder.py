@@ -11,7 +11,7 @@ from actpose.formats.reading import entries
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.rig import calibrated_feeds, recording_of
 from actpose.formats.recording.sequences import IMAGE_SUFFIXES, frame_files, open_sequences, sequence
-from actpose.formats.recording.streams import Stream
+from actpose.formats.recording.streams import Stream, is_depth
 from actpose.formats.recording.video import VIDEO_SUFFIXES, open_video
 from actpose.formats.trajectory import Trajectory, read_trajectory
 from actpose.settings import Settings
@@ -64,7 +64,7 @@ def find_cameras(folder: Path) -> dict[str, Path]:
 
 def cameras_in(folder: Path) -> dict[str, Path]:
     """Of a camera's video, images and keypoints, the first that exists is taken."""
-    inside = [path for path in entries(folder) if path.name.lower() not in _NOT_CAMERAS]
+    inside = [path for path in entries(folder) if path.name.lower() not in _NOT_CAMERAS and not is_depth(path)]
     videos = [path for path in inside if path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()]
     sequences = [path for path in inside if path.is_dir() and frame_files(path)]
     found: dict[str, Path] = {}

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from mime import performance
 
+from actpose.formats.labelling import label_take
 from actpose.formats.labels import write_segments
-from actpose.formats.takes import write_take
+from actpose.formats.takes import read_motions, write_take
 from actpose.records import Motion, Segment, Take
+from actpose.settings import Settings
 
 
 def test_figures_match_a_hand_calculation(actpose, tmp_path):
@@ -45,6 +47,25 @@ def test_figures_agree_with_the_independent_scorer(actpose, tmp_path, data, seed
     expected = json.loads(subprocess.check_output([sys.executable, "-B", data.parent / "tools/score.py", *folders]))
     figures = json.loads(actpose("evaluate", *folders, "--json"))
     assert {name: figures[name] for name in expected} == expected
+
+
+def test_tiers_and_rays_agree_with_the_independent_scorer(actpose, tmp_path, data, shipped):
+    truth = data / "rendered/errand/truth"
+    label_take(truth, tmp_path, read_motions(truth), shipped, Settings(), smooth=False)
+    (tmp_path / "joints.csv").write_bytes((truth / "joints.csv").read_bytes())
+    expected = json.loads(
+        subprocess.check_output([sys.executable, "-B", data.parent / "tools/score.py", tmp_path, truth])
+    )
+    figures = json.loads(actpose("evaluate", tmp_path, truth, "--json"))
+    assert {"posture_frames", "gesture_clips", "point_deg", "face_deg"} <= set(expected)
+    assert {name: figures[name] for name in expected} == expected
+
+
+def test_a_label_that_lasts_for_centuries_is_scored_at_once(actpose, tmp_path):
+    for name, change in (("truth", 2e10), ("out", 1e10)):
+        (tmp_path / name).mkdir()
+        write_segments(tmp_path / name / "actions.csv", [Segment(0, 0, change, "a"), Segment(0, change, 4e10, "b")])
+    assert json.loads(actpose("evaluate", tmp_path / "out", tmp_path / "truth", "--json"))["action_frames"] == 0.75
 
 
 def test_tables_and_plots_are_written_and_not_overwritten(actpose, tmp_path, sample, home):

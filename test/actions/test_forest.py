@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actpose.actions.decoding import decode
 from actpose.actions.forest import MISSING, REACH, class_beliefs, cover, find_leaves
 from actpose.actions.segments import LOOK_AHEAD, SegmentLog
+from actpose.actions.viterbi import decode
 from actpose.records import Action, Actions
 from actpose.training.trees import Samples, grow_forest
 

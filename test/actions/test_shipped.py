@@ -14,7 +14,8 @@ from actpose.body.joints import JOINTS, KEYPOINTS
 from actpose.errors import InputError
 from actpose.evaluation.actions import score_actions
 from actpose.formats.calibration import read_calibration
-from actpose.formats.model import SHIPPED_MODEL
+from actpose.formats.labels import read_segments, segment_row
+from actpose.formats.model import SHIPPED_MODEL, load_model
 from actpose.formats.takes import read_take
 from actpose.records import Motion, Observations, People, Segment, Sighting, Skeleton, View
 from actpose.settings import Settings
@@ -153,6 +154,14 @@ def test_humaneva_walking_and_jogging_are_known_and_boxing_is_not(shipped, data)
     names = {"walk": "walk", "jog": "run", "box": "unknown"}
     truth = [replace(segment, action=names[segment.action]) for segment in take.segments if segment.action in names]
     assert frames_score(recognize(take.motions, shipped, Settings()), truth) > 0.75
+
+
+def test_a_model_of_format_1_gives_the_labels_that_it_gave(data):
+    released = data / "released/86b7ede"
+    motions = read_take(data / "rendered/lab_test/truth").motions
+    segments = recognize(motions, load_model(released / "lab.model"), Settings())
+    stored = read_segments(released / "lab_test_actions.csv")
+    assert list(map(segment_row, segments)) == list(map(segment_row, stored))
 
 
 def test_picking_something_up_is_seldom_a_fall(shipped, data):

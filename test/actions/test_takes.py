@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 from mime import performance
 
 from actpose.errors import InputError
+from actpose.formats.label_files import LabelWriter, edited_files, only_edited, read_labels
 from actpose.formats.labels import read_segments, write_segments
 from actpose.formats.model import FORMAT_VERSION, SHIPPED_MODEL, load_model, save_model
 from actpose.formats.scores import read_scores
 from actpose.formats.takes import TakeWriter, read_motions, read_take, write_take
-from actpose.records import Action, Actions, Model, Motion, People, Segment, Skeleton, Take
+from actpose.records import Action, Actions, Model, Motion, People, Ray, Segment, Skeleton, Take
 
 HEADER = "person,start,end,action\n"
 
@@ -118,6 +119,35 @@ def test_an_interrupted_writer_keeps_what_it_has(tmp_path):
     assert take.segments == [Segment(2, 0, 1.7, "walk"), Segment(2, 1.7, 3, "sit")]
     assert (take.motions[2].seen == skeleton.seen).all()
     assert read_scores(tmp_path / "action_scores.csv")[2].times.tolist() == [0, 2]
+
+
+def write_a_seated_wave(folder):
+    with LabelWriter(folder) as writer:
+        for frame in range(30):
+            sit, holds = Action(2, "sit", 1, {}, 0.0), Action(2, "cup", 1, {}, 0.0)
+            gesture = Action(2, "none", 1, {}, 0.0) if frame < 20 else Action(2, "wave", 1, {}, 1.7, "left")
+            tiers = {"posture": (sit,), "gesture": (gesture,), "holds": (holds,)}
+            ray = Ray(2, "face", np.array([1.0, 2, 3]), np.array([0, 0.6, 0.8]))
+            writer.add(Actions(frame / 10, (sit if frame < 20 else gesture,), tiers, (ray,)))
+
+
+def test_tiers_and_rays_come_back_as_reported_and_as_written(tmp_path):
+    write_a_seated_wave(tmp_path / "a")
+    write_take(tmp_path / "b", read_labels(tmp_path / "a"))
+    assert (tmp_path / "b/gestures.csv").read_text() == "person,start,end,action,side\n2,1.7000,3.0000,wave,left\n"
+    (tmp_path / "b/actions.csv").unlink()
+    for take in (read_labels(tmp_path / "a"), read_labels(tmp_path / "b")):
+        assert take.segments == [Segment(2, 0, 1.7, "sit"), Segment(2, 1.7, 3, "wave")]
+        assert take.tiers["posture"] == [Segment(2, 0, 3, "sit")] and take.tiers["holds"] == [Segment(2, 0, 3, "cup")]
+        assert take.rays["face", 2].directions.tolist() == [[0, 0.6, 0.8]] * 30
+
+
+def test_only_the_label_files_that_somebody_edited_teach(tmp_path):
+    write_a_seated_wave(tmp_path)
+    assert not edited_files(tmp_path)
+    (tmp_path / "actions.csv").write_text(f"{HEADER}2,0,1,stir\n")
+    take = only_edited(read_labels(tmp_path), tmp_path)
+    assert take.segments == [Segment(2, 0, 1, "stir")] and not take.tiers
 
 
 def test_a_model_comes_back_as_saved(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 from actpose.actions.forest import REACH, Forest, class_beliefs, cover, find_leaves
 from actpose.actions.recogniser import AGREEMENT
 from actpose.actions.ticks import next_samples
-from actpose.actions.voting import OPEN_TICKS, Ballot
+from actpose.actions.voting import OPEN_TICKS, VoteAccumulator
 from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
 from actpose.errors import InputError
@@ -54,7 +54,7 @@ class CuboidForest:
         return beliefs * np.column_stack(covers) ** AGREEMENT
 
 
-class CuboidVoter(Ballot):
+class CuboidVoter(VoteAccumulator):
     """One person's layers, as one camera sees them, turned into class confidences over time."""
 
     def __init__(self, forest: CuboidForest, trust: np.ndarray) -> None:
@@ -70,7 +70,7 @@ class CuboidVoter(Ballot):
         for row, index in enumerate(next_samples(times, ticks), OPEN_TICKS - TICKS // 2):
             self._layers = np.concatenate([self._layers[1:], layers[None, index]])
             votes = (self._trust * self._forest.votes(self._layers))[max(REACH - row, 0) :]
-            reached = self._ballot[max(row - REACH, 0) :][: len(votes)]
+            reached = self._votes[max(row - REACH, 0) :][: len(votes)]
             reached += votes[: len(reached)]
         return len(ticks) > 0
 

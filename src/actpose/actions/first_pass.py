@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from actpose.actions.takes import recognize
+from actpose.actions.takes import reports
 from actpose.records import Action, Actions, Model, Motion, People
 from actpose.settings import Settings
 
@@ -18,7 +18,8 @@ class FirstPass:
         self._motions = motions
         self._reports: dict[int, list[tuple[float, Action]]] = defaultdict(list)
         if self._motions:
-            recognize(self._motions, model, settings, smooth=True, on_report=self._keep)
+            for report in reports(self._motions, model, settings, smooth=True):
+                self._keep(report)
         self._stamps = {person: np.array([stamp for stamp, _ in own]) for person, own in self._reports.items()}
 
     def actions_of(self, people: People) -> Actions:

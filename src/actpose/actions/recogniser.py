@@ -60,15 +60,17 @@ class Recogniser:
             and self.forest.is_sound(columns, len(self.classes))
         )
 
-    def vote(self, responses: np.ndarray, strangeness: float, trust: np.ndarray, ballot: np.ndarray, row: int) -> None:
-        """Add to `ballot` (ticks, classes) the votes of successive features, the first of which stands at `row`.
+    def vote(
+        self, responses: np.ndarray, strangeness: float, trust: np.ndarray, accumulator: np.ndarray, row: int
+    ) -> None:
+        """Add to `accumulator` (ticks, classes) the votes of successive features, the first of which stands at `row`.
 
         `trust` weighs a vote by how far from its feature it falls. A feature votes `unknown` instead of a class for
         which its responses are stranger than `strangeness`.
         """
         roots, tests, children, shares, spans, weights, unit = self.forest
         leaves = find_leaves(roots, tests, children, responses)
-        _vote(shares, spans, weights, float(unit), self.limits, responses, leaves, strangeness, trust, ballot, row)
+        _vote(shares, spans, weights, float(unit), self.limits, responses, leaves, strangeness, trust, accumulator, row)
 
 
 @kernel
@@ -82,7 +84,7 @@ def _vote(
     leaves: np.ndarray,
     strangeness: float,
     trust: np.ndarray,
-    ballot: np.ndarray,
+    accumulator: np.ndarray,
     row: int,
 ) -> None:
     for feature in range(len(leaves)):
@@ -93,8 +95,8 @@ def _vote(
                 continue
             votes = belief * trust * cover(shares, spans, leaves[feature], action) ** AGREEMENT
             chosen = -1 if _strangeness(responses[feature], limits[action]) > strangeness else action
-            for tick in range(max(first, 0), min(first + len(votes), len(ballot))):
-                ballot[tick, chosen] += votes[tick - first]
+            for tick in range(max(first, 0), min(first + len(votes), len(accumulator))):
+                accumulator[tick, chosen] += votes[tick - first]
 
 
 @kernel

@@ -31,12 +31,16 @@ class SegmentLog:
         self._frame = _LONGEST_FRAME
 
     def add(self, actions: Actions) -> None:
-        if self._stamp is not None and actions.stamp > self._stamp:
+        """A stamp that goes back begins another person's reports."""
+        if self._stamp is not None and actions.stamp < self._stamp:
+            self.close()
+        elif self._stamp is not None and actions.stamp > self._stamp:
             self._frame = min(actions.stamp - self._stamp, _LONGEST_FRAME)
         self._stamp = actions.stamp
         for action in actions.actions:
             own = self._open.setdefault(action.person, [])
-            _overlay(own, Segment(action.person, action.start, actions.stamp + self._frame, action.label), self._final)
+            end = actions.stamp + self._frame
+            _overlay(own, Segment(action.person, action.start, end, action.label, action.side), self._final)
         for person, own in list(self._open.items()):
             while own and own[0].end < self._final:
                 self._finish(own.pop(0))
@@ -48,6 +52,7 @@ class SegmentLog:
             for segment in own:
                 self._finish(segment)
         self._open.clear()
+        self._frame = _LONGEST_FRAME
 
     @property
     def _final(self) -> float:
@@ -69,4 +74,4 @@ def _overlay(segments: list[Segment], latest: Segment, final: float) -> None:
         else:
             start = max(start, earlier.start + _SHORTEST)
             segments.append(replace(earlier, end=start))
-    segments.append(Segment(latest.person, start, latest.end, latest.action))
+    segments.append(replace(latest, start=start))

@@ -1,18 +1,32 @@
 """Stages 2 and 4: the same voting and decoding, on each view's keypoints and on the 3D skeletons."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from actpose.actions.cuboids import CuboidVoter, SiteForests
-from actpose.actions.decoding import LiveDecoder
 from actpose.actions.poses import flat_pose, visible
+from actpose.actions.rays import head_forward, rays_of
 from actpose.actions.recogniser import Recogniser
 from actpose.actions.ticks import LONGEST_GAP, RATE, tick_at
+from actpose.actions.tiers import OneLabelTiers
+from actpose.actions.viterbi import OnlineViterbi
 from actpose.actions.voting import LIVE_TRUST, Voter
 from actpose.errors import InputError
-from actpose.records import APPEARANCE, APPEARANCE_SHAPE, Action, Actions, Model, Observations, Part, People, View
+from actpose.records import (
+    APPEARANCE,
+    APPEARANCE_SHAPE,
+    GESTURE,
+    POSTURE,
+    Action,
+    Actions,
+    Model,
+    Observations,
+    Part,
+    People,
+    View,
+)
 from actpose.settings import Settings
 
 
@@ -45,8 +59,9 @@ class _Person:
     def __init__(self, person: int, stamp: float, poll: _Poll, cost: float) -> None:
         self._person, self._poll = person, poll
         self._voters: dict[str, Voter | CuboidVoter] = {}
-        self._decoder = LiveDecoder(len(poll.classes), tick_at(stamp), cost)
+        self._decoder = OnlineViterbi(len(poll.classes), tick_at(stamp), cost)
         self._action: Action | None = None
+        self.tiers = OneLabelTiers()
         self._arrival = self.stamp = stamp
 
     def add(self, source: str, stamp: float, seen: np.ndarray) -> None:
@@ -136,12 +151,27 @@ class Actions3D(_Stage):
         super().__init__(_on_poses(model.actions_3d, settings, flat=False), settings)
 
     def step(self, people: People) -> Actions:
-        poses = {skeleton.person: visible(skeleton.positions, skeleton.seen) for skeleton in people.skeletons}
-        return self.step_poses(people.stamp, poses)
+        self._forget_the_absent(people.stamp)
+        for one in people.skeletons:
+            self._add(one.person, "", people.stamp, visible(one.positions, one.seen))
+        bodies = [(one.person, one.positions, head_forward(one.orientations)) for one in people.skeletons]
+        return self._report(people.stamp, bodies)
 
-    def step_poses(self, stamp: float, poses: dict[int, np.ndarray]) -> Actions:
-        """The same from each person's positions (15, 3) alone, with NaN for hidden joints."""
+    def step_pose(
+        self, stamp: float, person: int, pose: np.ndarray, seen: np.ndarray | None, face: np.ndarray | None
+    ) -> Actions:
+        """The same for one person of a take."""
         self._forget_the_absent(stamp)
-        for person, pose in poses.items():
-            self._add(person, "", stamp, pose)
-        return Actions(stamp, tuple(self._people[person].action() for person in poses if person in self._people))
+        self._add(person, "", stamp, visible(pose, seen))
+        return self._report(stamp, [(person, pose, face)])
+
+    def _report(self, stamp: float, bodies: Sequence[tuple[int, np.ndarray, np.ndarray | None]]) -> Actions:
+        known = {person: self._people[person] for person, _, _ in bodies if person in self._people}
+        labels = {person: own.tiers.split(own.action()) for person, own in known.items()}
+        tiers = {tier: tuple(own[tier] for own in labels.values()) for tier in (POSTURE, GESTURE)}
+        rays = [
+            ray
+            for person, pose, face in bodies
+            for ray in rays_of(person, pose, face, labels.get(person, {}).get(GESTURE))
+        ]
+        return Actions(stamp, tuple(own.action() for own in known.values()), tiers, tuple(rays))

@@ -1,25 +1,30 @@
 """Labelling whole takes: frame by frame as a live run does, or with hindsight."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from actpose.actions.decoding import decode
 from actpose.actions.poses import visible
+from actpose.actions.rays import rays_of
 from actpose.actions.recogniser import Recogniser
 from actpose.actions.segments import SegmentLog
 from actpose.actions.stages import Actions3D, action_of
 from actpose.actions.ticks import RATE, check_frame_rate, tick_at, unbroken
+from actpose.actions.tiers import OneLabelTiers
+from actpose.actions.viterbi import decode
 from actpose.actions.voting import SMOOTH_TRUST, Voter
 from actpose.body.joints import HIPS, JOINTS, SHOULDERS
 from actpose.errors import InputError
-from actpose.records import Actions, Model, Motion, Segment
+from actpose.records import GESTURE, Actions, Model, Motion, RayTrace, Segment
 from actpose.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _HINDSIGHT_STEADINESS = 1.5
+
+
+_SAME_TIME = 0.002
 
 
 def recognize(
@@ -29,22 +34,32 @@ def recognize(
     smooth: bool = False,
     on_report: Callable[[Actions], object] = id,
 ) -> list[Segment]:
-    """Everybody's actions, by person and time. Without `smooth`, no label depends on more than the next 0.5 s.
+    """The summary of everybody's actions, by person and time."""
+    segments: list[Segment] = []
+    record = SegmentLog(segments.append)
+    for report in reports(motions, model, settings, smooth):
+        record.add(report)
+        on_report(report)
+    record.close()
+    return segments
 
-    `on_report` is told each moment's label and confidences.
-    """
+
+def reports(
+    motions: dict[int, Motion],
+    model: Model,
+    settings: Settings,
+    smooth: bool = False,
+    faces: Mapping[int, RayTrace] | None = None,
+) -> Iterator[Actions]:
+    """A report for each frame, one person after another. Without `smooth`, they are those of a live run."""
     recogniser, stage = Recogniser.from_arrays(model.actions_3d), Actions3D(model, settings)
     _check_joints(motions, recogniser)
     check_frame_rate(motions.values())
-    segments: list[Segment] = []
     for person, motion in motions.items():
-        own = Motion(motion.times, visible(motion.positions, motion.seen))
-        record = SegmentLog(segments.append)
-        for report in _with_hindsight(person, own, recogniser, settings) if smooth else _live(person, own, stage):
-            record.add(report)
-            on_report(report)
-        record.close()
-    return segments
+        own = _faces_at(motion.times, faces.get(person) if faces else None)
+        yield from (
+            _with_hindsight(person, motion, own, recogniser, settings) if smooth else _live(person, motion, own, stage)
+        )
 
 
 def _check_joints(motions: dict[int, Motion], recogniser: Recogniser) -> None:
@@ -57,22 +72,38 @@ def _check_joints(motions: dict[int, Motion], recogniser: Recogniser) -> None:
         log.warning("There is no %s: actions are told from the other joints.", ", ".join(missing))
 
 
-def _live(person: int, motion: Motion, stage: Actions3D) -> Iterator[Actions]:
+def _faces_at(times: np.ndarray, face: RayTrace | None) -> list[np.ndarray | None]:
+    if face is None:
+        return [None] * len(times)
+    return [None if np.isnan(row[0]) else row for row in face.directions_at(times, _SAME_TIME)]
+
+
+def _live(person: int, motion: Motion, faces: list, stage: Actions3D) -> Iterator[Actions]:
     stage.reset()
-    for time, pose in zip(motion.times.tolist(), motion.positions):
-        yield stage.step_poses(time, {person: pose})
+    for row, (time, face) in enumerate(zip(motion.times.tolist(), faces)):
+        seen = None if motion.seen is None else motion.seen[row]
+        yield stage.step_pose(time, person, motion.positions[row], seen, face)
 
 
-def _with_hindsight(person: int, motion: Motion, recogniser: Recogniser, settings: Settings) -> Iterator[Actions]:
-    present = np.flatnonzero(np.isfinite(motion.positions).any(axis=(1, 2)))
+def _with_hindsight(
+    person: int, motion: Motion, faces: list, recogniser: Recogniser, settings: Settings
+) -> Iterator[Actions]:
+    poses = visible(motion.positions, motion.seen)
+    present = np.flatnonzero(np.isfinite(poses).any(axis=(1, 2)))
     for stretch in unbroken(motion.times[present]):
-        times, poses = motion.times[present[stretch]], motion.positions[present[stretch]]
-        voter = Voter(recogniser, settings.actions.strangeness, SMOOTH_TRUST)
-        voter.add(times, poses)
+        rows = present[stretch]
+        times = motion.times[rows]
+        voter, tiers = Voter(recogniser, settings.actions.strangeness, SMOOTH_TRUST), OneLabelTiers()
+        voter.add(times, poses[rows])
         first, last = tick_at(times[0]), tick_at(times[-1])
         confidences = voter.confidences(first, last)
-        stamps = np.maximum(np.arange(first, last + 1) / RATE, times[0]).tolist()
-        for start, end, label in decode(confidences, _HINDSIGHT_STEADINESS * settings.actions.steadiness):
-            for row in range(start, end):
-                action = action_of(person, recogniser.classes, label, confidences[row], stamps[start])
-                yield Actions(stamps[row], (action,))
+        actions = [
+            action_of(person, recogniser.classes, label, confidences[tick], max((first + start) / RATE, times[0]))
+            for start, end, label in decode(confidences, _HINDSIGHT_STEADINESS * settings.actions.steadiness)
+            for tick in range(start, end)
+        ]
+        for row, time in zip(rows, times.tolist()):
+            action = actions[tick_at(time) - first]
+            labels = tiers.split(action)
+            rays = rays_of(person, motion.positions[row], faces[row], labels[GESTURE])
+            yield Actions(time, (action,), {tier: (own,) for tier, own in labels.items()}, tuple(rays))

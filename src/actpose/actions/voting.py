@@ -28,20 +28,20 @@ SMOOTH_TRUST = _trust(20, 2)
 """With hindsight, features from late in an action, which have seen most of it, speak for its beginning too."""
 
 
-class Ballot:
+class VoteAccumulator:
     """One source's votes, with a row for each of the open ticks, those that its last input reached, and those ahead."""
 
     def __init__(self, classes: int) -> None:
         self.stamp = -np.inf
         """The time of the latest input."""
-        self._ballot = np.zeros((OPEN_TICKS + _AHEAD, classes))
+        self._votes = np.zeros((OPEN_TICKS + _AHEAD, classes))
         self._tick = 0
 
     def confidences(self, first: int, last: int) -> np.ndarray:
         """(ticks, classes) from the `first` tick to the `last`. A row sums to 1, or less where votes are few."""
-        offset = len(self._ballot) - _AHEAD - 1 - self._tick
-        votes = np.zeros((last + 1 - first, self._ballot.shape[1]))
-        kept = self._ballot[max(first + offset, 0) : max(last + offset + 1, 0)]
+        offset = len(self._votes) - _AHEAD - 1 - self._tick
+        votes = np.zeros((last + 1 - first, self._votes.shape[1]))
+        kept = self._votes[max(first + offset, 0) : max(last + offset + 1, 0)]
         votes[max(-first - offset, 0) :][: len(kept)] = kept
         return votes / (votes.sum(axis=1, keepdims=True) + _FEW_VOTES)
 
@@ -53,12 +53,12 @@ class Ballot:
         ticks = np.arange(self._tick + 1, tick_at(self.stamp) + 1)
         if len(ticks):
             self._tick += len(ticks)
-            new_rows = np.zeros((len(ticks), self._ballot.shape[1]))
-            self._ballot = np.concatenate([self._ballot[-OPEN_TICKS - _AHEAD :], new_rows])
+            new_rows = np.zeros((len(ticks), self._votes.shape[1]))
+            self._votes = np.concatenate([self._votes[-OPEN_TICKS - _AHEAD :], new_rows])
         return ticks
 
 
-class Voter(Ballot):
+class Voter(VoteAccumulator):
     def __init__(self, recogniser: Recogniser, strangeness: float, trust: np.ndarray, flat: bool = False) -> None:
         super().__init__(len(recogniser.classes))
         self._recogniser, self._strangeness, self._trust, self._flat = recogniser, strangeness, trust, flat
@@ -75,7 +75,7 @@ class Voter(Ballot):
         self._times, self._latest = times[-1:], poses[-1:]
         for first in range(0, len(ticks), _BATCH):
             responses = self._responses(resample(times, poses, ticks[first : first + _BATCH] / RATE) + self._mask)
-            self._recogniser.vote(responses, self._strangeness, self._trust, self._ballot, OPEN_TICKS + first - DELAY)
+            self._recogniser.vote(responses, self._strangeness, self._trust, self._votes, OPEN_TICKS + first - DELAY)
         return len(ticks) > 0
 
     def _responses(self, poses: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A result beside its truth: every figure, as numbers and as text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +8,13 @@ import numpy as np
 from actpose.errors import InputError
 from actpose.evaluation.actions import SILENCE, ActionScores, report_delays, score_actions
 from actpose.evaluation.poses import LIMB_JOINTS, PoseScores, score_poses
+from actpose.evaluation.rays import score_rays
+from actpose.formats.label_files import tier_paths
 from actpose.formats.labels import read_segments, with_one_spelling
+from actpose.formats.rays import RAYS_FILE, read_rays
 from actpose.formats.scores import SCORES_FILE, ScoreTrace, read_scores
 from actpose.formats.takes import ACTIONS_FILE, JOINTS_FILE, read_motions
-from actpose.records import Segment, Take
+from actpose.records import GESTURE, NO_GESTURE, Segment, Take
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,8 @@ class Comparison:
     answers: list[Segment]
     truth: list[Segment]
     traces: dict[int, ScoreTrace]
+    tiers: dict[str, ActionScores] = field(default_factory=dict)
+    ray_errors: dict[str, float] = field(default_factory=dict)
 
     def ids(self) -> dict[int, list[int]]:
         """Each true person's ids in the result."""
@@ -30,7 +35,11 @@ class Comparison:
         figures = (self.poses.figures() if self.poses else {}) | (self.actions.figures() if self.actions else {})
         if delays := report_delays(self.traces, self.truth, self.ids()):
             figures |= {"delay_s": np.median(delays), "delay_p90_s": np.percentile(delays, 90)}
-        return {name: round(np.asarray(value).item(), 1 if "_mm" in name else 3) for name, value in figures.items()}
+        for tier, scores in self.tiers.items():
+            figures |= scores.accuracies(tier)
+        figures |= self.ray_errors
+        digits = {name: 1 if name.endswith(("_mm", "_deg")) else 3 for name in figures}
+        return {name: round(np.asarray(value).item(), digits[name]) for name, value in figures.items()}
 
     def joint_table(self) -> list[list[str]]:
         if not (self.poses and self.poses.matches):
@@ -58,12 +67,30 @@ def compare(result: Path, truth: Take) -> Comparison:
     """Where there are no poses to match people by, the result's ids are taken to be the truth's."""
     poses = score_poses(read_motions(result), truth.motions) if (result / JOINTS_FILE).exists() else None
     poses = poses if poses and poses.true_poses else None
+    ids = poses.ids() if poses else None
     answers, actions, traces = [], None, {}
     if truth.segments and (result / ACTIONS_FILE).exists():
         classes = [segment.action for segment in truth.segments]
         answers = with_one_spelling(read_segments(result / ACTIONS_FILE), classes)
-        actions = score_actions(answers, truth.segments, poses.ids() if poses else None)
+        actions = score_actions(answers, truth.segments, ids)
         traces = read_scores(result / SCORES_FILE, classes) if (result / SCORES_FILE).exists() else {}
-    if not (poses or actions):
+    tiers = {
+        tier: _score_tier(tier, read_segments(path), truth.tiers[tier], ids)
+        for tier, path in tier_paths(result).items()
+        if truth.tiers.get(tier)
+    }
+    ray_errors = {}
+    if truth.rays and (result / RAYS_FILE).exists():
+        same_ids = {person: [person] for _, person in truth.rays}
+        ray_errors = score_rays(read_rays(result), truth.rays, same_ids if ids is None else ids)
+    if not (poses or actions or tiers or ray_errors):
         raise InputError(f"{result} has nothing to compare: it and the truth both need {JOINTS_FILE} or {ACTIONS_FILE}")
-    return Comparison(poses, actions, answers, truth.segments, traces)
+    return Comparison(poses, actions, answers, truth.segments, traces, tiers, ray_errors)
+
+
+def _score_tier(
+    tier: str, answers: list[Segment], truth: list[Segment], ids: dict[int, list[int]] | None
+) -> ActionScores:
+    truth = with_one_spelling(truth, [NO_GESTURE])
+    answers = with_one_spelling(answers, [segment.action for segment in truth])
+    return score_actions(answers, truth, ids, NO_GESTURE if tier == GESTURE else SILENCE)

@@ -1,7 +1,8 @@
-"""`actions.csv`: who did what, and when."""
+"""A file of segments, such as `actions.csv`: who did what, and when."""
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from actpose.formats.tables import Table, cell_text, number, read_table, text_ce
 from actpose.records import Motion, Segment
 
 COLUMNS = ("person", "start", "end", "action")
+_SIDES = {"left": "left", "l": "left", "right": "right", "r": "right", "both": "both"}
+"""Anything else gives no side, and training then tells it from the motion."""
 LATEST = 1e11
 """Seconds. Any later time is in another unit."""
 _ROUNDING = 0.02
@@ -34,12 +37,17 @@ def read_segments(path: Path, motions: Mapping[int, Motion] | None = None) -> li
     return with_one_spelling(segment for segment, _ in rows)
 
 
-def write_segments(path: Path, segments: Iterable[Segment]) -> None:
-    write_table(path, COLUMNS, map(segment_row, segments))
+def write_segments(path: Path, segments: Iterable[Segment], sided: bool = False) -> None:
+    write_table(path, columns(sided), (segment_row(segment, sided) for segment in segments))
 
 
-def segment_row(segment: Segment) -> tuple[object, ...]:
-    return segment.person, f"{segment.start:.4f}", f"{segment.end:.4f}", text_cell(segment.action)
+def columns(sided: bool) -> tuple[str, ...]:
+    return (*COLUMNS, "side") if sided else COLUMNS
+
+
+def segment_row(segment: Segment, sided: bool = False) -> tuple[object, ...]:
+    row = segment.person, f"{segment.start:.4f}", f"{segment.end:.4f}", text_cell(segment.action)
+    return (*row, segment.side) if sided else row
 
 
 def spelling_key(action: str) -> str:
@@ -50,7 +58,7 @@ def spelling_key(action: str) -> str:
 def with_one_spelling(segments: Iterable[Segment], known: Iterable[str] = ()) -> list[Segment]:
     """Spell each class as `known` does, or else as its first segment does."""
     names = {spelling_key(name): name for name in reversed(list(known))}
-    return [Segment(s.person, s.start, s.end, names.setdefault(spelling_key(s.action), s.action)) for s in segments]
+    return [replace(s, action=names.setdefault(spelling_key(s.action), s.action)) for s in segments]
 
 
 def person_id(table: Table, line: int, cell: str) -> int:
@@ -64,9 +72,9 @@ def person_id(table: Table, line: int, cell: str) -> int:
 
 def _segment(table: Table, line: int, cells: list[str]) -> Segment:
     person, start, end, action = (cells[table.columns[name]] for name in COLUMNS)
-    segment = Segment(
-        person_id(table, line, person), _seconds(table, line, start), _seconds(table, line, end), cell_text(action)
-    )
+    side = cells[table.columns["side"]] if "side" in table.columns else ""
+    times = _seconds(table, line, start), _seconds(table, line, end)
+    segment = Segment(person_id(table, line, person), *times, cell_text(action), _SIDES.get(side.lower(), ""))
     if not action:
         raise table.error(line, "the action is empty: name it, or remove the row")
     if any(character < " " for character in action):

@@ -1,24 +1,20 @@
-"""A take: a folder with `joints.csv` and `actions.csv`."""
+"""A take: a folder with `joints.csv` and its label files."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import ExitStack
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
-from actpose.actions.segments import SegmentLog
 from actpose.body.joints import JOINTS
 from actpose.errors import InputError
 from actpose.formats import labels
-from actpose.formats.scores import SCORES_FILE, ScoreWriter
+from actpose.formats.label_files import ACTIONS_FILE as ACTIONS_FILE
+from actpose.formats.label_files import LabelWriter, read_labels, write_labels
 from actpose.formats.tables import Table, read_table
 from actpose.records import Actions, Motion, People, Take
 
 JOINTS_FILE = "joints.csv"
-ACTIONS_FILE = "actions.csv"
 ACTIONS_2D_FILE = "actions_2d.csv"
 
 _POSITIONS = [f"{joint}_{axis}" for joint in JOINTS for axis in "xyz"]
@@ -29,10 +25,8 @@ _WIDEST_BODY = 10.0
 
 
 def read_take(folder: Path) -> Take:
-    """A take without `actions.csv` has no segments."""
-    motions = read_motions(folder)
-    labelled = (folder / ACTIONS_FILE).exists()
-    return Take(motions, labels.read_segments(folder / ACTIONS_FILE, motions) if labelled else [])
+    """A take without label files has no segments."""
+    return read_labels(folder, read_motions(folder))
 
 
 def read_motions(folder: Path) -> dict[int, Motion]:
@@ -77,7 +71,7 @@ def _motion(table: Table, rows: np.ndarray, names: list[str]) -> Motion:
 
 
 def write_take(folder: Path, take: Take) -> None:
-    """Write `joints.csv`, and `actions.csv` if there are segments."""
+    """Write `joints.csv`, and the label files that have something to hold."""
     motions = take.motions.values()
     extras = [extra for extra in _EXTRAS if any(getattr(motion, extra) is not None for motion in motions)]
     header, layout = _layout(extras)
@@ -92,8 +86,7 @@ def write_take(folder: Path, take: Take) -> None:
     with (folder / JOINTS_FILE).open("w", encoding="utf-8") as file:
         file.write(header)
         file.writelines((layout % (time, person, *row.tolist())).replace("nan", "") for time, person, row in rows)
-    if take.segments:
-        labels.write_segments(folder / ACTIONS_FILE, take.segments)
+    write_labels(folder, take)
 
 
 def _layout(extras: Collection[str]) -> tuple[str, str]:
@@ -103,21 +96,18 @@ def _layout(extras: Collection[str]) -> tuple[str, str]:
     return ",".join(names) + "\n", ",".join(cells) + "\n"
 
 
-class TakeWriter(ExitStack):
+class TakeWriter(LabelWriter):
     """Writes a take as it is tracked, whole lines at a time, so that an interrupted run keeps what it has.
 
     Use it in a `with` block, whose end writes the actions that are still going on.
     """
 
     def __init__(self, folder: Path) -> None:
-        super().__init__()
-        folder.mkdir(parents=True, exist_ok=True)
+        super().__init__(folder)
         header, self._row = _layout(_EXTRAS)
-        self._joints = self._open(folder / JOINTS_FILE)
+        self._joints = self._open(JOINTS_FILE)
         self._joints.write(header)
-        self._actions = self._segment_log(folder / ACTIONS_FILE)
-        self._actions_2d = self._segment_log(folder / ACTIONS_2D_FILE)
-        self._scores = ScoreWriter(self._open(folder / SCORES_FILE))
+        self._actions_2d = self.segment_log(ACTIONS_2D_FILE)
 
     def add_people(self, people: People) -> None:
         for skeleton in people.skeletons:
@@ -125,18 +115,7 @@ class TakeWriter(ExitStack):
             self._joints.write(self._row % (people.stamp, skeleton.person, *values))
 
     def add_actions(self, actions: Actions) -> None:
-        self._actions.add(actions)
-        self._scores.add(actions)
+        self.add(actions)
 
     def add_actions_2d(self, actions: Actions) -> None:
         self._actions_2d.add(actions)
-
-    def _open(self, path: Path) -> TextIO:
-        return self.enter_context(path.open("w", buffering=1, encoding="utf-8"))
-
-    def _segment_log(self, path: Path) -> SegmentLog:
-        writer = csv.writer(self._open(path), lineterminator="\n")
-        writer.writerow(labels.COLUMNS)
-        log = SegmentLog(lambda segment: writer.writerow(labels.segment_row(segment)))
-        self.callback(log.close)
-        return log

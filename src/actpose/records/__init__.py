@@ -13,6 +13,8 @@ UNKNOWN = "unknown"
 POSTURE, GESTURE = "posture", "gesture"
 """The tiers of the shipped model: what the body does, and what the arms do."""
 NO_GESTURE = "none"
+FACE, POINT = "face", "point"
+"""The kinds of ray. `POINT` is also the gesture that has one."""
 
 
 class Picture(Protocol):
@@ -216,6 +218,22 @@ class Segment:
 
 
 @dataclass(frozen=True, eq=False)
+class RayTrace:
+    """One person's rays of one kind over time."""
+
+    times: np.ndarray
+    """(n,) rising."""
+    origins: np.ndarray
+    directions: np.ndarray
+    """(n, 3) of length 1."""
+
+    def directions_at(self, times: np.ndarray, tolerance: float) -> np.ndarray:
+        """NaN where there is no ray within `tolerance` seconds."""
+        rows = np.minimum(self.times.searchsorted(times - tolerance), len(self.times) - 1)
+        return np.where(np.abs(self.times[rows] - times)[:, None] <= tolerance, self.directions[rows], np.nan)
+
+
+@dataclass(frozen=True, eq=False)
 class Motion:
     """One person's joints over time."""
 
@@ -238,6 +256,8 @@ class Take:
     """Those of `actions.csv`."""
     tiers: dict[str, list[Segment]] = field(default_factory=dict)
     """Those of `postures.csv`, `gestures.csv` and the like, by tier."""
+    rays: dict[tuple[str, int], RayTrace] = field(default_factory=dict)
+    """By kind and person."""
 
 
 Part = dict[str, np.ndarray]

@@ -48,7 +48,7 @@ def decode(confidences: np.ndarray, cost: float) -> list[tuple[int, int, int]]:
     return runs[::-1]
 
 
-class LiveDecoder:
+class OnlineViterbi:
     """The end of the best path so far. The open ticks are decoded afresh each time, since votes still reach them."""
 
     def __init__(self, classes: int, tick: int, cost: float) -> None:

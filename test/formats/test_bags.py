@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 from made_bags import KINDS, camera_info, image, latched, tf, transform, write_bag
@@ -150,10 +153,73 @@ def test_what_is_missing_or_ambiguous_is_listed(tmp_path, entries, cameras, caus
         opened(tmp_path, entries, cameras=cameras)
 
 
-@pytest.mark.parametrize("kind", ["sqlite3", "mcap", "zstd_file", "ros1"])
-def test_a_cut_off_bag_gets_one_line(tmp_path, kind):
-    path = write_bag(tmp_path, sorted(latched(RIG) + filmed(15), key=lambda entry: entry[0]), kind)
+def noisy(entries):
+    """Images that do not shrink to nothing when they are compressed."""
+    random = np.random.default_rng(0)
+    for _, _, message in entries:
+        message.data = message.data + random.integers(0, 3, len(message.data), np.uint8)
+    return entries
+
+
+@pytest.mark.parametrize("kind", ["sqlite3", "mcap", "mcap_zstd", "zstd_file", "zstd_message", "ros1", "ros1_lz4"])
+@pytest.mark.parametrize("zeros", [0, 5000])
+def test_all_that_is_whole_of_a_cut_off_bag_is_read(tmp_path, caplog, kind, zeros):
+    path = write_bag(tmp_path, latched(RIG) + noisy(filmed(150, ["cam1"])), kind)
     file = next(path.glob(f"{kind}*"), path)
-    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
-    with pytest.raises(InputError, match=f"^[^\n]*{kind}[^\n]*cut off[^\n]*$"):
-        summary(open_recording(path, settings()))
+    file.write_bytes(file.read_bytes()[: int(0.7 * file.stat().st_size)] + bytes(zeros))
+    found = summary(open_recording(path, settings()))[:-1]
+    assert len(found) > 85 and found == expected(range(len(found)), ["cam1"])
+    assert "cut off" in caplog.text
+
+
+def test_a_bag_with_no_whole_message_gets_one_line(tmp_path):
+    (tmp_path / "a.mcap").write_bytes(b"")
+    with pytest.raises(InputError, match=r"^[^\n]*a\.mcap[^\n]*cut off[^\n]*$"):
+        open_recording(tmp_path / "a.mcap", settings())
+
+
+def test_messages_that_are_still_in_sqlites_log_are_read(tmp_path):
+    file = next(write_bag(tmp_path, latched(RIG) + filmed(5, ["cam1"])).glob("*.db3"))
+    with closing(sqlite3.connect(file, isolation_level=None)) as database:
+        rows = database.execute("SELECT * FROM messages").fetchall()
+        database.executescript("DELETE FROM messages; PRAGMA journal_mode = WAL")
+        database.executemany("INSERT INTO messages VALUES (?, ?, ?, ?)", rows)
+        assert summary(open_recording(file, settings())) == expected(range(5), ["cam1"])
+
+
+@pytest.mark.parametrize("kind", ["split", "zstd_file", "zstd_message"])
+@pytest.mark.parametrize("metadata", ["", "{[", "relative_file_paths: [part0.mcap, renamed.db3]", "\0\0"])
+def test_metadata_need_not_be_right(tmp_path, kind, metadata):
+    path = write_bag(tmp_path, sorted(latched(RIG) + filmed(15), key=lambda entry: entry[0]), kind)
+    (path / "metadata.yaml").write_text(metadata.replace("part0", "part_0"))
+    for number in range(2 * (kind == "split")):
+        (path / f"part{number}.mcap").rename(path / f"part_{number}.mcap")
+    assert summary(open_recording(path, settings())) == expected(range(15))
+
+
+@pytest.mark.parametrize(
+    ("topic", "damage", "cause"),
+    [
+        ("/{}/image_raw", lambda own: {"data": own.data[: 2 * len(own.data) // 3], "step": 2 * own.width}, "too few"),
+        ("/{}/image_raw", lambda own: {"data": np.resize(own.data, 4 * 64 * 48), "step": 4 * own.width}, "too many"),
+        ("/{}/image_raw", lambda own: {"data": np.resize(own.data, 4 * 64 * 48)}, "too many"),
+        ("/{}/image_raw", lambda own: {"encoding": "odd"}, "odd"),
+        ("/{}/image_raw/compressed", lambda own: {"data": own.data[:200]}, "damaged"),
+    ],
+)
+def test_bad_images_are_left_out_and_counted(tmp_path, caplog, topic, damage, cause):
+    entries = filmed(6, ["cam1"], topic=topic)
+    for index in (0, 3):
+        vars(entries[index][2]).update(damage(entries[index][2]))
+    assert summary(opened(tmp_path, latched(RIG) + entries)) == expected([1, 2, 4, 5], ["cam1"])
+    [line] = caplog.messages
+    assert line.startswith("2 images") and "/cam1/image_raw" in line and cause in line
+
+
+def test_a_pose_is_looked_up_on_the_common_clock(tmp_path):
+    entries = [(0, "/tf_static", tf(transform(0, "base", "cam1", POSES["cam1"]))), latched(RIG)[1]]
+    entries += [
+        (t, "/tf", tf(transform(t, "odom", "base", rigid(np.eye(3), (t, 0, 0))))) for t in np.arange(-1, 2, 0.1)
+    ]
+    for frame in opened(tmp_path, entries + filmed(5, ["cam1"]), **{"cameras.offsets": "cam1=0.3"}).frames():
+        assert frame.camera.centre[0] - POSES["cam1"][0, 3] == pytest.approx(frame.stamp - 0.3, abs=1e-5)

@@ -120,6 +120,11 @@ class DepthQueue(Generic[Item]):
         near = [image for image in self._images if abs(image[0] - stamp) <= LARGEST_SKEW]
         return min(near, key=lambda image: abs(image[0] - stamp), default=None)
 
+    def forget_before(self, stamp: float) -> None:
+        """Drop what no colour image from `stamp` on can take."""
+        while self._images and self._images[0][0] < stamp - LARGEST_SKEW:
+            self._images.popleft()
+
     def why_none(self) -> str:
         """Why `nearest` has just found nothing."""
         if self._frozen:

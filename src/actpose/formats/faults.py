@@ -7,16 +7,26 @@ logger = logging.getLogger(__name__)
 
 
 class Faults:
-    """Each kind of fault is told once in the log, with how often it came."""
+    """Of one recording. Each cause gets one line in the log, however often the recording is read."""
 
     def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+        self._told: set[str] = set()
+        self._reading = False
+
+    def begin(self) -> None:
+        self._counts.clear()
+        self._reading = True
 
     def add(self, cause: object) -> None:
         """`cause` names the source and the remedy, but not the single image."""
-        self.counts[str(cause)] += 1
+        self._counts[str(cause)] += 1
+        if not self._reading:  # The last images are decoded after the reading has ended.
+            self.end()
 
-    def tell(self) -> None:
-        for cause, count in self.counts.items():
-            logger.warning("%d %s left out: %s", count, "image was" if count == 1 else "images were", cause)
-        self.counts.clear()
+    def end(self) -> None:
+        self._reading = False
+        for cause, count in list(self._counts.items()):
+            if cause not in self._told:
+                self._told.add(cause)
+                logger.warning("%d %s left out: %s", count, "image was" if count == 1 else "images were", cause)

@@ -22,5 +22,11 @@ def synchronize(frames: Iterable[Frame], names: Collection[str], settings: Setti
 
 
 def _frame_set(group: Group[Frame]) -> FrameSet:
-    frames = (e.item if e.item.stamp == e.stamp else replace(e.item, stamp=e.stamp) for e in group.entries)
-    return FrameSet(group.stamp, tuple(frames))
+    return FrameSet(group.stamp, tuple(_restamped(entry.item, entry.stamp) for entry in group.entries))
+
+
+def _restamped(frame: Frame, stamp: float) -> Frame:
+    if stamp == frame.stamp:
+        return frame
+    depth = frame.depth and replace(frame.depth, stamp=frame.depth.stamp + stamp - frame.stamp)
+    return replace(frame, stamp=stamp, depth=depth)

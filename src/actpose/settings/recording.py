@@ -36,6 +36,10 @@ class RecordingSettings(Group, frozen=True):
     depth_unit: Annotated[float, Meta(description="Metres for each step of a 16-bit depth image.", gt=0.0, le=1.0)] = (
         0.001
     )
+    depth_topics: Annotated[
+        tuple[str, ...],
+        Meta(description="Depth topics that are not found by themselves, such as `head=/head/range/image`."),
+    ] = ()
     labels: Annotated[
         Literal["paper", "lefthand", "righthand", "trunk"],
         Meta(description="TUM Kitchen: the classes of Yao et al., or one column of labels.csv."),

@@ -1,5 +1,6 @@
 """Recordings: videos, image folders, OpenPose files, bags and data sets, behind one interface."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from actpose.settings import Settings
 
 __all__ = ["Recording", "bag_parts", "open_recording", "open_site", "read_truth"]
 
-_BAG_SUFFIXES = (".bag", ".mcap", ".db3")
+_BAG_FILE = re.compile(r".+\.(bag|mcap|db3)(\.zstd|\.active)?")
 
 
 def open_recording(
@@ -44,12 +45,22 @@ def read_truth(path: Path, settings: Settings) -> Take | None:
 
 
 def bag_parts(path: Path) -> list[Path]:
-    """What to open, if the path is a bag: its folder, or else each file that it is split into."""
-    if path.name == "metadata.yaml":
-        return [path.parent]
-    files = entries(path) if path.is_dir() else [path]
-    parts = [file for file in files if Path(file.name.removesuffix(".zstd")).suffix in _BAG_SUFFIXES]
-    return [path] if parts and (path / "metadata.yaml").exists() else parts
+    """If the path is a bag, each file that it is split into."""
+    folder = path.parent if path.name == "metadata.yaml" else path
+    files = entries(folder) if folder.is_dir() else [path]
+    parts = [file for file in files if _BAG_FILE.fullmatch(file.name)]
+    # A power cut may come while the recorder compresses a file.
+    parts = [part for part in parts if part.suffix != ".zstd" or part.with_suffix("") not in parts]
+    if not (folder / "metadata.yaml").is_file():
+        return parts
+    # It only tells the bag's own files from others that were put beside them.
+    metadata = (folder / "metadata.yaml").read_text(errors="replace")
+    named = {_series(part) for part in parts if part.name in metadata}
+    return [part for part in parts if _series(part) in named] or parts
+
+
+def _series(part: Path) -> str:
+    return re.sub(r"_\d+(?=\.\w+$)", "_", part.name.removesuffix(".zstd"))
 
 
 def _open(path: Path, settings: Settings, calibration: Path | None, cameras: list[str] | None) -> Recording:

@@ -3,7 +3,8 @@
 import itertools
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from actpose.formats.calibration import Calibration
 from actpose.formats.names import choose, listed
 from actpose.formats.recording.bag_file import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, BagFile
 from actpose.formats.ros.camera_info import USUAL_STREAMS, check_suits, frame_from_view, lens_of, looks_rectified
+from actpose.formats.ros.depth_topics import is_depth_stream, is_side_stream
 from actpose.formats.ros.images import is_depth, picture_of, size_of, stamp_of
 from actpose.formats.ros.transforms import plain_frame
 from actpose.settings import Settings
@@ -22,19 +24,22 @@ from actpose.settings.cameras import by_camera
 logger = logging.getLogger(__name__)
 
 _INFO_TRIES = 300
+_IMAGE_TRIES = 30
 
 
 @dataclass(frozen=True, eq=False)
 class ImageTopic:
     topic: str
     first: Any
-    """Its first message."""
+    """Its first sound message."""
     recorded: float
+    first_stamp: float = 0.0
+    """Where faulty images came before that message."""
 
     @property
     def stamp(self) -> float:
         """Where a driver leaves stamps at zero, the time of recording is the best there is."""
-        return stamp_of(self.first) or self.recorded
+        return self.first_stamp or stamp_of(self.first) or self.recorded
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +54,29 @@ class BagCamera:
     time_offset: float = 0.0
 
 
+def encoding_of(message: Any) -> str:
+    return message.encoding if hasattr(message, "encoding") else message.format
+
+
 def image_topics(bag: BagFile) -> list[ImageTopic]:
-    firsts = (
-        first for topic in bag.topics(IMAGE, COMPRESSED_IMAGE) for first in itertools.islice(bag.messages([topic]), 1)
-    )
-    found = [ImageTopic(topic, first, recorded) for topic, recorded, first in firsts if not is_depth(first)]
-    if not found:
+    """All but depth."""
+    firsts = [first for topic in bag.topics(IMAGE, COMPRESSED_IMAGE) if (first := _first_sound(bag, topic))]
+    if not firsts:
         raise InputError(f"{bag.path} has no Image or CompressedImage topic, only {listed(list(bag.types)) or 'none'}")
-    return found
+    return firsts
+
+
+def _first_sound(bag: BagFile, topic: str) -> ImageTopic | None:
+    """If none of the first images is sound, the very first, whose fault is told if the camera is used."""
+    first = None
+    for _, recorded, message in itertools.islice(bag.messages([topic]), _IMAGE_TRIES):
+        if is_depth(message) or is_depth_stream(topic, encoding_of(message)):
+            continue
+        first = first or ImageTopic(topic, message, recorded)
+        with suppress(InputError):
+            size_of(message, picture_of(message, topic))
+            return replace(first, first=message, first_stamp=first.stamp)
+    return first
 
 
 def find_cameras(
@@ -123,7 +143,11 @@ def _chosen(
         best[name] = by_topic[topic.strip("/")]
     exact = [by_topic[name.strip("/")] for name in wanted or () if name.strip("/") in by_topic]
     named = [name for name in wanted or () if name.strip("/") not in by_topic]
-    chosen = {name: best[name] for name in choose(bag.path, named, sorted(best))} if named or not wanted else {}
+    offered = sorted(best)
+    if not wanted:
+        given = [entry.partition("=")[0].strip() for entry in renamed]
+        offered = [name for name in offered if name in given or not is_side_stream(best[name].topic)] or offered
+    chosen = {name: best[name] for name in choose(bag.path, named, offered)} if named or not wanted else {}
     return chosen | {_split(images.topic)[0]: images for images in exact}
 
 
@@ -131,7 +155,7 @@ def _camera_info(bag: BagFile, images: ImageTopic, alone: bool) -> Any:
     """The first calibrated one: from the camera's namespace, or else from the one topic that names its frame."""
     offered, name = bag.topics(CAMERA_INFO), _split(images.topic)[0]
     beside = [topic for topic in offered if topic.strip("/") in (f"{name}/camera_info", f"{name}_info")]
-    infos = {topic: info for topic in beside or offered if (info := _first_calibrated(bag, topic))}
+    infos = {topic: info for topic in beside or offered if (info := first_calibrated(bag, topic))}
     if not beside and not (alone and len(offered) == 1):
         frame = plain_frame(images.first.header.frame_id)
         infos = {topic: info for topic, info in infos.items() if plain_frame(info.header.frame_id) == frame}
@@ -145,7 +169,7 @@ def _camera_info(bag: BagFile, images: ImageTopic, alone: bool) -> Any:
     return next(iter(infos.values()), None)
 
 
-def _first_calibrated(bag: BagFile, topic: str) -> Any:
+def first_calibrated(bag: BagFile, topic: str) -> Any:
     infos = (info for _, _, info in itertools.islice(bag.messages([topic]), _INFO_TRIES))
     return next((info for info in infos if (info.k if hasattr(info, "k") else info.K)[0]), None)
 

@@ -26,21 +26,20 @@ _Decode = Callable[[], np.ndarray]
 
 def with_depth(recording: Recording, settings: RecordingSettings) -> Recording:
     """Depth that is missing or faulty is left out and counted, so the colour result stays as it is."""
+    faults = Faults()
 
     def frames() -> Iterator[Frame]:
-        faults = Faults()
         sources: dict[str, _Source | None] = {}
-        try:
-            for frame in recording.frames():
-                name, picture = frame.camera.name, frame.picture
-                if isinstance(picture, FilePicture):
-                    if name not in sources:
-                        sources[name] = _source_beside(picture.source, settings, faults)
-                    if source := sources[name]:
-                        frame = replace(frame, depth=source.depth_of(frame, picture))
-                yield frame
-        finally:
-            faults.tell()
+        faults.begin()
+        for frame in recording.frames():
+            name, picture = frame.camera.name, frame.picture
+            if isinstance(picture, FilePicture):
+                if name not in sources:
+                    sources[name] = _source_beside(picture.source, settings, faults)
+                if source := sources[name]:
+                    frame = replace(frame, depth=source.depth_of(frame, picture))
+            yield frame
+        faults.end()
 
     return replace(recording, frames=frames) if settings.depth else recording
 

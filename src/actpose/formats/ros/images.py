@@ -1,6 +1,7 @@
 """Pictures from Image and CompressedImage messages, whether rclpy's or rosbags'. They decode as in cv_bridge."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -38,11 +39,14 @@ _OTHER_NAMES = {
     "16uc3": "bgr16",
     "16uc4": "bgra16",
 }
-_ALIGNMENTS = [2**power for power in range(9)]
 _SMALL_PADDING = 16
 """Bytes that any row may have to spare."""
 _MOST_SURPLUS = 1.3
 """A buffer may have spare rows, but not as many as a fourth channel would fill."""
+_FILE_MARKS = ((b"\xff\xd8", b"\xff\xd9"), (b"\x89PNG", b"IEND"))
+"""How a whole JPEG and PNG begin and end."""
+_LONGEST_TAIL = 64
+"""Bytes of padding after the end."""
 _DEPTH = ("16uc1", "32fc1")
 _OTHER_TRANSPORTS = ("compressedDepth", "zstd", "h264", "h265", "hevc", "theora", "av1", "vp9")
 
@@ -64,6 +68,31 @@ def picture_of(message: Any, source: str, size: tuple[int, int] | None = None) -
         return _compressed_picture(message, source, size)
     check_size((message.width, message.height), size, source)
     return _raw_picture(message, source)
+
+
+def checked_picture(
+    message: Any, source: str, size: tuple[int, int], on_fault: Callable[[InputError], object]
+) -> Picture:
+    """As `picture_of`, but it also raises for a compressed image that is cut off.
+
+    Damage that shows only in decoding goes to `on_fault`, and the picture is black.
+    """
+    picture = picture_of(message, source, size)
+    if hasattr(message, "encoding"):
+        return picture
+    data = bytes(message.data)
+    if not any(data.startswith(start) and end in data[-_LONGEST_TAIL:] for start, end in _FILE_MARKS):
+        picture.luma()
+        return picture
+
+    def or_black(decode: Callable[[], np.ndarray], *channels: int) -> np.ndarray:
+        try:
+            return decode()
+        except InputError as error:
+            on_fault(error)
+            return np.zeros((size[1], size[0], *channels), np.uint8)
+
+    return LazyPicture(lambda: or_black(picture.rgb, 3), lambda: or_black(picture.luma))
 
 
 def size_of(message: Any, picture: Picture) -> tuple[int, int]:
@@ -98,9 +127,8 @@ def _raw_picture(message: Any, source: str) -> Picture:
 def rows_of(message: Any, source: str, count: int, used: int) -> np.ndarray:
     """(count, step) bytes. Rows are cut as bytes, since the step need not be a whole number of pixels."""
     data, step = np.frombuffer(message.data, np.uint8), message.step
-    # Rows are padded to a multiple of a power of two. A whole further byte for each pixel is another encoding.
-    is_padded = step in (-(-used // alignment) * alignment for alignment in _ALIGNMENTS)
-    has_more_channels = step > 0 and step % message.width == 0 and not is_padded and step - used > _SMALL_PADDING
+    # Rows may be padded, but whole further bytes for each pixel are another encoding.
+    has_more_channels = step % max(message.width, 1) == 0 and step - used > _SMALL_PADDING
     too_few = step < used or len(data) < count * step
     if too_few or has_more_channels or len(data) >= _MOST_SURPLUS * count * step:
         raise InputError(

@@ -13,6 +13,7 @@ demo: .venv/installed
 
 # The first run also shows that everything but the nodes works without ROS.
 test: env
+	@scripts/build-ros --tests
 	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore test/ros
 	scripts/isolated scripts/with-ros python -m pytest test/ros
 
@@ -22,7 +23,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 # The pins are for Python 3.11. Where one does not fit this Python, pip chooses the versions instead.
-.venv/installed: pyproject.toml requirements-dev.txt
+.venv/installed: pyproject.toml requirements.txt requirements-dev.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
 	touch .venv/COLCON_IGNORE
 	$(BIN)/pip install --quiet -r requirements-dev.txt -e . || $(BIN)/pip install --quiet -e '.[dev]'

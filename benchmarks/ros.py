@@ -31,8 +31,8 @@ from visualization_msgs.msg import MarkerArray
 
 from actpose.formats.ros.images import stamp_of
 from actpose.formats.takes import read_take
+from actpose.ros.conversions import read_people
 from actpose.ros.run import NODES
-from actpose.ros.wire import read_people
 
 SETUPS = {"one process": ["all_nodes"], "four processes": list(NODES)}
 

@@ -1,15 +1,18 @@
 """The four nodes, on cameras whose drivers run already."""
 
 from pathlib import Path
+from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction, TimerAction
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 
 CONFIG = Path(get_package_share_directory("actpose_ros")) / "config"
 STAGES = ("camera_sync", "action_2d", "pose_estimator", "action_3d")
+CANNOT_START = 1
+RESPAWN_SECONDS = 2.0
 ARGUMENTS = {
     "cameras": ("", "Names, as a,b. Each is read from <name>/image_raw or the like."),
     "calibration": ("", "A calibration file, in place of CameraInfo and TF."),
@@ -22,6 +25,24 @@ ARGUMENTS = {
 }
 
 
+def respawned(scope: dict[str, Any], **arguments: Any) -> Node:
+    """A node that is started again after a crash, but not after it has said why it cannot start.
+
+    `scope` holds the namespace and remappings of a launch file that includes this one, which have ended by then.
+    """
+
+    def again(context: LaunchContext) -> list[Node]:
+        context.launch_configurations.update(scope)
+        return [respawned(scope, **arguments)]
+
+    def on_exit(event: Any, context: LaunchContext) -> list[TimerAction]:
+        if context.is_shutdown or event.returncode in (0, CANNOT_START):
+            return []
+        return [TimerAction(period=RESPAWN_SECONDS, actions=[GroupAction([OpaqueFunction(function=again)])])]
+
+    return Node(package="actpose_ros", output="screen", on_exit=on_exit, **arguments)
+
+
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     one_process, use_sim_time, rviz = (
@@ -31,20 +52,10 @@ def nodes(context: LaunchContext) -> list[Node]:
     settings = {f"ros.{key}": given[key] for key in ("cameras", "calibration", "model") if given[key]}
     settings |= {"preset": given["preset"]} if given["preset"] else {}
     parameters = [given["params_file"], clock | settings]
-    started = [
-        Node(
-            package="actpose_ros",
-            executable=name,
-            parameters=parameters,
-            output="screen",
-            respawn=True,
-            respawn_delay=2.0,
-        )
-        for name in (["all_nodes"] if one_process else STAGES)
-    ]
+    executables = ["all_nodes"] if one_process else STAGES
+    started = [respawned(dict(given), executable=name, parameters=parameters) for name in executables]
     if rviz:
-        arguments = ["-d", str(CONFIG / "actpose.rviz")]
-        started.append(Node(package="rviz2", executable="rviz2", arguments=arguments, parameters=[clock]))
+        started.append(Node(package="actpose_ros", executable="rviz", output="screen", parameters=[clock]))
     return started
 
 

@@ -12,7 +12,7 @@ float64[16] world_from_camera
 Sighting[] sightings
 # The ids of people who were looked for in this image and not found.
 int32[] missed
-# Only the papers' presets make these.
+# Small maps of foreground, colour or depth, where a cue makes them.
 Layer[] layers
 # Pixels. Negative where the camera watches no door.
 float32 door_width -1.0

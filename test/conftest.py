@@ -1,11 +1,20 @@
 import os
+from importlib import util
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+HAS_ROS = util.find_spec("actpose_ros") is not None and "ROS_AUTOMATIC_DISCOVERY_RANGE" in os.environ
+collect_ignore_glob = [] if HAS_ROS else ["ros/test_*.py"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not HAS_ROS:
+        terminalreporter.write_line("The tests of the ROS nodes, in test/ros, were left out: `make test` runs them.")
 
 
 @pytest.fixture(scope="session")

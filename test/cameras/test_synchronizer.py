@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
-from actpose.cameras.synchronizer import Synchronizer
+from actpose.cameras.synchronizer import Synchronizer, jumped
 from actpose.errors import InputError
 from actpose.formats.frame_sets import synchronize
 from actpose.records import Frame
@@ -153,3 +155,34 @@ def test_a_seek_forwards_goes_on_at_once():
 def test_a_bag_may_play_at_any_speed(speed):
     events = [(stamp / speed + now - stamp, name, stamp, n) for now, name, stamp, n in streams(NAMES, range(20))]
     assert [group for _, _, group in live(events)[0]] == [dict.fromkeys(NAMES, n) for n in range(20)]
+
+
+@given(
+    names=st.sampled_from(["a", "ad", "abd", NAMES]),
+    which=st.integers(0, 3),
+    error=st.floats(0.6, 1e9) | st.floats(-1e9, -0.6),
+)
+def test_one_stray_stamp_resets_nothing(names, which, error):
+    name = names[which % len(names)]
+    events = streams(names, range(100))
+    events = [(now, own, stamp + error * ((own, n) == (name, 50)), n) for now, own, stamp, n in events]
+    released, _ = live(events, names)
+    assert not any(jumped(earlier[1], later[1]) for earlier, later in pairwise(released))
+    assert set(range(100)) - {group.get(name) for _, _, group in released} in ({50}, {50, 51})
+
+
+@pytest.mark.parametrize("name", "ad")
+@pytest.mark.parametrize("clock", [0.2, 2, 3600, -0.2, -3600])
+def test_of_two_cameras_the_one_whose_clock_jumps_is_blamed(name, clock):
+    good = "ad".replace(name, "")
+    events = stream(good, range(150)) + stream(name, range(50)) + stream(name, range(50, 150), clock=clock)
+    released, synchronizer = live(events, "ad")
+    assert [group[good] for _, _, group in released] == list(range(150))
+    assert (synchronizer.sources[name].is_left_out, synchronizer.sources[good].is_left_out) == (True, False)
+    assert synchronizer.sources[name].lead == pytest.approx(clock, abs=0.005)
+
+
+@pytest.mark.parametrize("names", ["a", "ad"])
+def test_one_or_two_cameras_may_seek_forwards_together(names):
+    released, _ = live(streams(names, range(50)) + streams(names, range(500, 550), start=-18), names)
+    assert [group for _, _, group in released[-49:]] == [dict.fromkeys(names, n) for n in range(501, 550)]

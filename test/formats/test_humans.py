@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,7 +12,9 @@ from actpose.body.joints import BONES, JOINTS
 from actpose.formats.ros import messages
 from actpose.formats.ros.humans import FRAMES, POOL_SIZE, Body, BodyNames
 from actpose.formats.ros.markers import Markers
-from actpose.records import Action, Actions, People, Skeleton
+from actpose.formats.ros.people import FormerIds, ray_transforms
+from actpose.formats.ros.transforms import TransformTree
+from actpose.records import Action, Actions, People, Ray, Skeleton
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
 BUILD = messages.bag_builder(STORE)
@@ -87,9 +90,49 @@ def test_angles_have_the_signs_of_human_description(side):
 def test_names_last_and_come_from_a_bounded_pool():
     names = BodyNames()
     given_out = [names.assign([0, visitor]) for visitor in range(1, 200)]
-    assert {each[0] for each in given_out} == {"p0"}
+    assert len({each[0] for each in given_out}) == 1
     visitors = [each[visitor] for visitor, each in enumerate(given_out, 1)]
     assert len(set(visitors)) == len(set(visitors[: POOL_SIZE - 1])) == POOL_SIZE - 1
+
+
+def test_names_have_five_letters_differ_after_a_restart_and_return_with_their_person():
+    first, second = BodyNames(seed=1), BodyNames(seed=2)
+    before = first.assign(range(POOL_SIZE))
+    assert all(re.fullmatch("[a-z]{5}", name) for name in before.values())
+    assert set(before.values()).isdisjoint(second.assign(range(POOL_SIZE)).values())
+    assert BodyNames().assign([0, 1]) != BodyNames().assign([0, 1])
+    first.assign([])
+    assert first.assign([7]) == {7: before[7]}
+
+
+def test_former_ids_follow_a_chain_of_mergers_and_are_repeated():
+    former = FormerIds()
+    former.update(People(0.0, merged={9: 5}))
+    former.update(People(0.1, merged={5: 2}))
+    assert former.update(People(0.2)) == {2: (9, 5)}
+    for young in range(10, 5000, 2):
+        ids = former.update(People(1.0, merged={young: 2, young + 1: -young}))
+    assert (len(ids), len(ids[2])) == (1000, 8)
+
+
+@given(st.tuples(*[st.floats(-1, 1)] * 3).filter(lambda direction: np.linalg.norm(direction) > 0.1))
+def test_a_ray_is_the_x_axis_of_its_frame(direction):
+    ray = Ray(4, "point", np.array([1.0, 2, 3]), direction / np.linalg.norm(direction))
+    tree = TransformTree()
+    tree.add(ray_transforms(BUILD, HEADER, Actions(0.0, rays=(ray,)), {4: "abcde"}))
+    pose = tree.lookup("world", "pointing_abcde", 12.5)
+    np.testing.assert_allclose(pose[:3, [0, 3]].T, [ray.direction, ray.origin], atol=1e-9)
+    assert pose[2, 1] == pytest.approx(0, abs=1e-9)
+
+
+def test_rviz_shows_posture_gesture_and_rays_and_blends_inferred_joints():
+    markers, people = Markers(BUILD), People(0.0, (posed({}, 4),))
+    tiers = {"posture": (Action(4, "sit", 1.0, {}, 0.0),), "gesture": (Action(4, "point", 1.0, {}, 0.0, "left"),)}
+    actions = Actions(0.0, (), tiers, (Ray(4, "point", np.ones(3), np.array([0.0, 1, 0])),))
+    assert markers.labels(HEADER, people, actions)[0].text.split() == ["point(left)", "sit"]
+    (arrow,) = markers.rays(HEADER, actions)
+    assert (arrow.type, [(each.x, each.y, each.z) for each in arrow.points]) == (arrow.ARROW, [(1, 1, 1), (1, 3, 1)])
+    assert markers.skeletons(HEADER, people)[0].color.a < 0.9998  # rviz2's bound for opaque.
 
 
 def test_markers_of_somebody_who_left_are_deleted():
@@ -99,7 +142,7 @@ def test_markers_of_somebody_who_left_are_deleted():
     first = markers.message(HEADER, markers.skeletons(HEADER, both) + markers.labels(HEADER, both, waving))
     stored = STORE.deserialize_cdr(STORE.serialize_cdr(first, first.__msgtype__), first.__msgtype__)
     shown = [(each.ns, each.id, each.text) for each in stored.markers]
-    assert shown == [("skeletons", 3, ""), ("skeletons", 4, ""), ("actions", 4, "wave")]
+    assert shown == [("skeletons", 3, ""), ("skeletons", 4, ""), ("actions", 3, "unknown"), ("actions", 4, "wave")]
     second = markers.message(HEADER, markers.skeletons(HEADER, People(0.0, both.skeletons[:1])))
     deleted = {(each.ns, each.id) for each in second.markers if each.action == each.DELETE}
-    assert deleted == {("skeletons", 4), ("actions", 4)}
+    assert deleted == {("skeletons", 4), ("actions", 3), ("actions", 4)}

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import rclpy
 from actpose_ros.msg import ActionArray, Observations, SkeletonArray
@@ -15,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 
 PATIENCE = 120
 """Seconds. Only a failure takes so long, or the first compilation on a busy machine."""
-_TELL_OF_KERNELS = {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
+_TELL_OF_KERNELS = {"PYTHONPATH": f"{Path(__file__).with_name('watch')}:{os.environ['PYTHONPATH']}"}
 _DOMAINS = (20 + (os.getpid() + number) % 80 for number in itertools.count())
 
 

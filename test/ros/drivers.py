@@ -11,11 +11,14 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
+from actpose.cameras.lens import Lens
 from actpose.formats.recording import open_recording
 from actpose.formats.ros import messages
+from actpose.formats.ros.depth import depth_message
 from actpose.formats.ros.images import stamp_of
+from actpose.formats.space import rigid
 from actpose.formats.takes import read_take
-from actpose.ros.wire import LATCHED, build, image_message, read_people
+from actpose.ros.conversions import LATCHED, build, image_message, read_people
 from actpose.settings import Settings
 
 SAMPLE = resources.files("actpose") / "data" / "sample"
@@ -92,6 +95,33 @@ class Driver:
         info = messages.camera_info_message(build, header, CAMERAS[self.name].lens)
         self.alter_info(info)
         self._info.publish(info)
+
+
+class DepthDriver:
+    """A wall 6 m away, with a sensor's noise, from a depth camera that has a frame of its own and later stamps."""
+
+    def __init__(self, node, colour, topic):
+        self.mend()
+        self._node, self._frame = node, f"{colour}_depth"
+        self.images = node.create_publisher(Image, topic, RELIABLE)
+        header = messages.header_message(build, 0.0, self._frame)
+        info = messages.camera_info_message(build, header, Lens.usual((80, 60)))
+        node.create_publisher(CameraInfo, f"{topic.rpartition('/')[0]}/camera_info", LATCHED).publish(info)
+        beside = {self._frame: rigid(np.eye(3), np.array([0.015, 0, 0]))}
+        tf = messages.tf_message(build, messages.header_message(build, 0.0, colour), beside)
+        node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(tf)
+
+    def mend(self):
+        self.every, self.clock, self.stuck, self.metres = 1, 0.01, False, 6.0
+        self.alter_image = lambda _: None
+
+    def shoot(self, tick):
+        if self.every:
+            noise = np.random.default_rng(0 if self.stuck else tick).normal(0, 0.01, (60, 80))
+            header = messages.header_message(build, tick / RATE + self.clock, self._frame)
+            image = depth_message(build, header, self.metres + noise, compressed=False)[1]
+            self.alter_image(image)
+            self.images.publish(image)
 
 
 def run(node, drivers):

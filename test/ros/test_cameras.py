@@ -6,13 +6,14 @@ import time
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import qos_profile_sensor_data
 from ros import drivers
-from ros.drivers import CAMERAS, RATE, Driver, is_right
+from ros.drivers import CAMERAS, RATE, DepthDriver, Driver, is_right
 from scipy.spatial.transform import Rotation
 
 from actpose.formats.ros.images import stamp_of
-from actpose.ros.wire import LATCHED
+from actpose.ros.conversions import LATCHED
 
 MAX_WAIT = 0.3
 
@@ -26,6 +27,7 @@ def rig(shared_bench):
         "cam2": Driver(node, "cam2", "cam2/image_raw/compressed", qos_profile_sensor_data),
         "cam3": Driver(node, "cam3", "cam3/image_rect_color", LATCHED, info_once=True),
         "cam4": Driver(node, "cam4", "head/rgb/picture", qos_profile_sensor_data),
+        "depth": DepthDriver(node, "cam4", "head/depth/image_rect_raw"),
     }
     drivers.run(node, rig)
     settings = ["--set=ros.topics=cam4=head/rgb/picture", f"--set=cameras.max_wait={MAX_WAIT}"]
@@ -57,9 +59,34 @@ def goes_on_without(bench, name, cause):
 
 
 def test_reliable_best_effort_and_latched_publishers_all_connect(bench, rig):
-    for name, driver in rig.items():
+    for name in CAMERAS:
         values = {each.key: each.value for each in bench.says(f"camera_sync: camera {name}").values}
-        assert values["topic"] == f"/{driver.topic}"
+        assert values["topic"] == f"/{rig[name].topic}"
+
+
+def test_depth_is_found_beside_its_colour_topic_and_paired(bench):
+    def values():
+        return {each.key: each.value for each in bench.says("camera_sync: depth cam4").values}
+
+    bench.until(lambda: float(values()["paired"]) > 0.7)
+    assert values()["topic"] == "/head/depth/image_rect_raw"
+    bench.says("camera_sync: depth cam1", "no depth is published", DiagnosticStatus.OK)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ({"every": 0}, "nothing on /head/depth/image_rect_raw"),
+        ({"clock": -0.55}, "no depth within 40 ms"),
+        ({"stuck": True}, "frozen"),
+        ({"metres": 40.0}, "farther than 10 m"),
+        ({"alter_image": lambda image: setattr(image, "encoding", "rgb8")}, "encoding 'rgb8'"),
+    ],
+)
+def test_depth_that_cannot_be_used_is_named_and_colour_goes_on(bench, rig, fault, cause):
+    vars(rig["depth"]).update(fault)
+    assert bench.says("camera_sync: depth cam4", cause).hardware_id == "cam4"
+    tracks_with(bench, *CAMERAS)
 
 
 def test_a_camera_dies_and_returns_with_another_qos(bench, rig):
@@ -115,6 +142,21 @@ def test_a_camera_runs_at_another_rate(bench, rig):
 def test_a_camera_that_cannot_be_used_is_named_with_the_cause(bench, rig, part, field, value, cause):
     setattr(rig["cam1"], f"alter_{part}", lambda message: setattr(message, field, value))
     assert re.search(cause, goes_on_without(bench, "cam1", cause.split(" .*")[0]))
+
+
+@pytest.mark.parametrize(("field", "value", "cause"), [("encoding", "rgb9", "rgb9"), ("height", 240, "640x240")])
+def test_one_mislabelled_image_is_dropped_counted_and_explained(bench, rig, field, value, cause):
+    def rejected(status):
+        return int(next(each.value for each in status.values if each.key == "rejected"))
+
+    def mislabel_once(image):
+        setattr(image, field, value)
+        rig["cam1"].mend()
+
+    before = rejected(bench.says("camera_sync: camera cam1"))
+    rig["cam1"].alter_image = mislabel_once
+    assert rejected(bench.says("camera_sync: camera cam1", cause)) == before + 1
+    bench.until(lambda: re.search(f"camera cam1: .*{cause}", bench.processes[0].log))
 
 
 def test_a_camera_that_tf_does_not_know_is_named(bench, rig):

@@ -13,7 +13,7 @@ from ros.drivers import SAMPLE, TRUTH
 
 from actpose.formats.ros.images import stamp_of
 from actpose.formats.ros.messages import FIRST_STAMP
-from actpose.ros.wire import read_people
+from actpose.ros.conversions import read_people
 
 DOOR_COLOUR = np.array([40, 70, 170], np.uint8)
 

@@ -17,8 +17,8 @@ from actpose.body.joints import JOINTS
 from actpose.formats.ros.humans import FRAMES
 from actpose.formats.ros.images import stamp_of
 from actpose.formats.ros.transforms import TransformTree
+from actpose.ros.conversions import LATCHED, read_people
 from actpose.ros.run import NODES
-from actpose.ros.wire import LATCHED, read_people
 
 ARGUMENTS = ["--ros-args", "-p", f"ros.cameras:=[{','.join(CAMERAS)}]", "-p", "use_sim_time:=true"]
 START = 1000.0
@@ -74,7 +74,11 @@ def test_tf_has_every_joint_and_every_link_of_the_urdf(bench):
     bench.next(tf)
     message = bench.next(bench.skeletons, has_somebody)
     body = message.skeletons[0].body
-    mine = bench.until(lambda: [each for each in tf if each.transforms[0].header.stamp == message.header.stamp])
+
+    def is_of(transform):
+        return (transform.header.stamp, transform.child_frame_id) == (message.header.stamp, f"body_{body}")
+
+    mine = bench.until(lambda: [each for each in tf if is_of(each.transforms[0])])
     tree = TransformTree()
     tree.add(mine[-1].transforms)
     for joint, position in zip(JOINTS, read_people(message).skeletons[0].positions):
@@ -106,7 +110,7 @@ def test_tf_has_every_joint_and_every_link_of_the_urdf(bench):
 def test_rviz_gets_markers_and_overlays(bench):
     markers, overlays = bench.listen(MarkerArray, "markers"), bench.listen(Image, "cam2/overlay", 1)
     wanted = {"skeletons", "actions", "cameras", "camera_names"}
-    bench.until(lambda: {marker.ns for array in markers for marker in array.markers} == wanted)
+    bench.until(lambda: {marker.ns for array in markers for marker in array.markers} >= wanted)
     assert {marker.text for array in markers for marker in array.markers if marker.ns == "camera_names"} <= set(CAMERAS)
     overlay = bench.next(overlays)
     assert (overlay.width, overlay.height, overlay.header.frame_id) == (640, 480, "cam2_optical_frame")

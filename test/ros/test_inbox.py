@@ -5,10 +5,10 @@ from sensor_msgs.msg import CameraInfo
 from actpose.cameras.synchronizer import Synchronizer
 from actpose.formats.ros.images import stamp_of
 from actpose.formats.ros.messages import header_message
+from actpose.ros.conversions import build
 from actpose.ros.diagnostics import WARN
 from actpose.ros.inbox import Inbox
-from actpose.ros.links import DEPTH
-from actpose.ros.wire import build
+from actpose.ros.topics import QUEUE_DEPTH
 
 
 class Source:
@@ -18,11 +18,11 @@ class Source:
         self._node, self._topic = node, topic
 
     def registerCallback(self, callback):
-        self._node.create_subscription(CameraInfo, self._topic, callback, DEPTH)
+        self._node.create_subscription(CameraInfo, self._topic, callback, QUEUE_DEPTH)
 
 
 def test_work_three_times_slower_than_the_input_builds_up_no_lag(bench):
-    publishers = [bench.node.create_publisher(CameraInfo, topic, DEPTH) for topic in "ab"]
+    publishers = [bench.node.create_publisher(CameraInfo, topic, QUEUE_DEPTH) for topic in "ab"]
     sent, lags = [], []
 
     def send():
@@ -43,7 +43,7 @@ def test_work_three_times_slower_than_the_input_builds_up_no_lag(bench):
     bench.until(lambda: all(publisher.get_subscription_count() for publisher in publishers))
     bench.node.create_timer(0.5, send)
     bench.until(lambda: len(lags) > 30)
-    assert max(lags) <= 3 * DEPTH < len(sent) - len(lags)
+    assert max(lags) <= 3 * QUEUE_DEPTH < len(sent) - len(lags)
 
     def is_overloaded():
         known = len(lags)

@@ -1,5 +1,10 @@
+import os
 import re
+import shutil
+import sys
+from importlib import resources
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,6 +18,7 @@ from ros.bench import PATIENCE
 from ros.drivers import CAMERAS, SAMPLE, Driver, is_right
 from visualization_msgs.msg import Marker, MarkerArray
 
+import actpose
 from actpose.settings import declarations
 
 
@@ -39,6 +45,9 @@ def test_a_manager_can_deactivate_and_reconfigure_the_nodes(bench):
     )
     bench.next(bench.skeletons, is_right)
     assert "did you mean 'pose.particles'" in live.log
+    for impossible in (Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE, 0, 255):
+        assert not bench.call(ChangeState, "action_2d/change_state", transition=Transition(id=impossible)).success
+    assert "set ros.autostart to false" in live.log
     assert bench.call(GetState, "action_2d/get_state").current_state.label == "active"
 
     bench.next(markers, lambda array: any(marker.ns == "skeletons" for marker in array.markers))
@@ -46,7 +55,8 @@ def test_a_manager_can_deactivate_and_reconfigure_the_nodes(bench):
     bench.until(lambda: not bench.skeletons[-1].skeletons)
     bench.until(lambda: ("skeletons", Marker.DELETE) in [(m.ns, m.action) for each in markers for m in each.markers])
     bench.says("action_3d: input", "nothing arrives")
-    change(bench, "pose_estimator", "activate")
+    by_id = Transition(id=Transition.TRANSITION_ACTIVATE)
+    assert bench.call(ChangeState, "pose_estimator/change_state", transition=by_id).success
 
     bench.says("camera_sync: camera cam1", "ahead of")
     assert "clean up first" in set_parameter(bench, "camera_sync", "cameras.offsets", ["cam1=0.7"]).reason
@@ -82,13 +92,37 @@ def test_an_empty_room_gives_empty_lists_and_no_complaint(bench):
     assert not any(message.actions for message in bench.actions)
 
 
-def test_the_shared_memory_profile_is_used_without_being_asked_for(bench):
+@pytest.mark.parametrize(
+    ("executable", "choice", "megabytes"),
+    [("camera_sync", [], 10), ("action_2d", [], 0.5), ("camera_sync", ["FASTDDS_BUILTIN_TRANSPORTS=UDPv4"], 0.5)],
+)
+def test_only_a_sender_of_images_takes_shared_memory_and_only_if_the_user_has_not_chosen(
+    bench, executable, choice, megabytes
+):
     unset = [f"--unset=FAST{name}_DEFAULT_PROFILES_FILE" for name in ("RTPS", "DDS")]
     alone = f"ROS_DOMAIN_ID={bench.domain - 19}"  # Else it would also map the bench's memory.
-    node = bench.start("env", *unset, alone, "action_2d", "--ros-args", "-p", "ros.autostart:=false")
+    node = bench.start("env", *unset, alone, *choice, executable, "--ros-args", "-p", "ros.autostart:=false")
     bench.until(lambda: "waiting for a lifecycle manager" in node.log)
     segments = re.findall(r"(\w+)-(\w+) .*/dev/shm", Path(f"/proc/{node.pid}/maps").read_text())
-    assert max(int(end, 16) - int(start, 16) for start, end in segments) >= 64 * 2**20
+    largest = max(int(end, 16) - int(start, 16) for start, end in segments)
+    assert largest / 2**20 == pytest.approx(megabytes, rel=0.1)
+
+
+def test_the_profile_leaves_the_network_to_ros():
+    """Humble's ROS_LOCALHOST_ONLY turns the built-in transports off, and keeps any that a profile names."""
+    profile = ElementTree.fromstring((resources.files("actpose") / "data" / "fastdds.xml").read_text())
+    assert [each.text for each in profile.iterfind(".//{*}type")] == ["SHM"]
+    assert [each.tag.partition("}")[2] for each in profile.find(".//{*}rtps")] == ["userTransports"]
+
+
+def test_a_missing_library_is_named_with_the_command_that_installs_it(bench):
+    """Python's -S hides what pip has installed."""
+    paths = [str(Path(actpose.__file__).parents[1]), os.environ["PYTHONPATH"]]
+    node = bench.start("env", f"PYTHONPATH={os.pathsep.join(paths)}", sys.executable, "-S", shutil.which("action_2d"))
+    assert node.wait(PATIENCE) == 1
+    (line,) = node.log.splitlines()
+    assert "No module named" in line
+    assert "msgspec" in Path(re.search(r"pip install -r (\S+)", line)[1]).read_text()
 
 
 def test_ctrl_c_while_it_starts_ends_with_status_0(bench):

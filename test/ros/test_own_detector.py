@@ -14,7 +14,7 @@ from actpose.cameras.lens import Lens
 from actpose.formats.ros import messages
 from actpose.formats.ros.images import stamp_of
 from actpose.formats.space import rigid
-from actpose.ros.wire import LATCHED, build, read_people
+from actpose.ros.conversions import LATCHED, build, read_people
 
 PELVIS = np.array([0.0, 0.0, 0.9])
 KEYPOINTS = link_frames(np.concatenate([PELVIS, USUAL[3:]]))[0][KEYPOINT_LINKS]

@@ -5,7 +5,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from ros.drivers import CAMERAS, SAMPLE, TRUTH
 
 from actpose.formats.ros.images import stamp_of
-from actpose.ros.wire import read_people
+from actpose.ros.conversions import read_people
 
 START = 1000.0
 

@@ -57,6 +57,8 @@ class Source(Generic[Item]):
     rewound: deque[Entry[Item]] = field(default_factory=lambda: deque(maxlen=8))
     """Its latest entries, if they lie far back: the start of the next pass, should the others follow."""
     stands_still: bool = False
+    has_leapt: bool = False
+    """Its stamps have run ahead of its own past, and it has not been in step with the others since."""
     refusals: deque[bool] = field(default_factory=lambda: deque(maxlen=10))
 
     @property
@@ -118,15 +120,24 @@ class Synchronizer(Generic[Item]):
         for other in self.sources.values():
             if math.isnan(other.latest):  # Those that have yet to start get the benefit of the doubt for a moment.
                 other.latest = entry.stamp - other.period
+        passed = max(entry.arrival - source.arrival, source.period)
+        leap = entry.stamp - max(source.latest, self._released) - passed
         source.note(entry.stamp, entry.arrival)
         if self._keep_all:
             source.queue.append(entry)
         else:
-            self._admit(source, entry)
+            self._admit(source, entry, leap)
 
-    def _admit(self, source: Source[Item], entry: Entry[Item]) -> None:
-        """Queue the entry, unless it is ahead of the majority or too late for its group."""
+    def _admit(self, source: Source[Item], entry: Entry[Item], leap: float) -> None:
+        """Queue the entry, unless it is ahead of the majority or too late for its group.
+
+        `leap` is by how many seconds it is later than its source's past lets one expect. The first stamp after a long
+        leap is refused too, since only the next one tells a seek from a stray stamp.
+        """
+        source.has_leapt |= leap > self.max_wait
         source.lead = entry.stamp - self._present(entry.arrival)
+        if leap <= self.max_wait and abs(source.lead) <= self.max_wait:
+            source.has_leapt = False
         if entry.stamp < self._released - REWIND:
             source.rewound.append(entry)
         else:
@@ -134,7 +145,8 @@ class Synchronizer(Generic[Item]):
         if is_ahead := source.lead > self.max_wait:
             source.dropped += len(source.queue)
             source.queue.clear()
-        refused = is_ahead or entry.stamp <= (source.queue[-1].stamp if source.queue else self._released)
+        is_late = entry.stamp <= (source.queue[-1].stamp if source.queue else self._released)
+        refused = is_ahead or is_late or leap > REWIND
         source.refusals.append(refused)
         if refused:
             source.dropped += 1
@@ -146,9 +158,11 @@ class Synchronizer(Generic[Item]):
         return [source for source in self.sources.values() if now - source.arrival < _SILENCE]
 
     def _present(self, now: float) -> float:
-        """The stamp that most sources would deliver at `now`; of two halves, the fresher one's."""
-        skews = sorted(source.latest - source.arrival for source in self._voters(now))
-        return now + skews[len(skews) // 2]
+        """The stamp that most sources would deliver at `now`. Of two halves the fresher one's, unless it has leapt."""
+        voters = sorted(self._voters(now), key=lambda source: source.latest - source.arrival)
+        staler, fresher = voters[(len(voters) - 1) // 2], voters[len(voters) // 2]
+        trusted = staler if fresher.has_leapt and not staler.has_leapt else fresher
+        return now + trusted.latest - trusted.arrival
 
     def _follow_rewind(self, now: float) -> None:
         """Start a new pass once most sources have gone back twice running: one late frame is not a rewind."""

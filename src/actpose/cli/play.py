@@ -37,7 +37,7 @@ def command(
     """
     from actpose.ros.run import ros_session
 
-    with ros_session(click.get_current_context().meta[ROS_ARGUMENTS]) as stop:
+    with ros_session(click.get_current_context().meta[ROS_ARGUMENTS], sends_images=True) as stop:
         from actpose.formats.recording import open_recording
         from actpose.ros.player import Player
 

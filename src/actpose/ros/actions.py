@@ -2,17 +2,21 @@
 
 from typing import Any
 
-from actpose_ros.msg import ActionArray, Observations, SkeletonArray
+from actpose_ros.msg import ActionArray, Observations, PersonArray, SkeletonArray
+from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from actpose.actions.stages import Actions2D, Actions3D
 from actpose.cameras.synchronizer import Group
 from actpose.formats.ros.markers import Markers
 from actpose.formats.ros.messages import actions_message
+from actpose.formats.ros.people import people_message, ray_transforms, tier_topic, tiers_of
+from actpose.records import GESTURE, POSTURE, Actions, People
+from actpose.ros.bodies import TF_QUEUE_DEPTH, BodyLabelPublisher
+from actpose.ros.conversions import body_names, build, read_observations, read_people
 from actpose.ros.diagnostics import Status
-from actpose.ros.links import DEPTH, Input
 from actpose.ros.node import StageNode
-from actpose.ros.wire import build, read_observations, read_people
+from actpose.ros.topics import QUEUE_DEPTH, Input, Tracks
 from actpose.settings import Settings
 
 
@@ -22,7 +26,7 @@ class _ActionNode(StageNode):
 
     def __init__(self, name: str, topic: str, defaults: Settings | None) -> None:
         super().__init__(name, defaults)
-        self._publisher = self.create_publisher(ActionArray, topic, DEPTH)
+        self._publisher = self.create_publisher(ActionArray, topic, QUEUE_DEPTH)
 
     def restart(self) -> None:
         self._stage.reset()
@@ -46,30 +50,51 @@ class Action2DNode(_ActionNode):
 
     def step(self, group: Group) -> None:
         self.header, observations = read_observations(group)
-        self._publisher.publish(actions_message(build, self.header, self._stage.step(observations)))
+        self._publisher.publish(actions_message(build, self.header, self._stage.step(observations).actions))
 
 
 class Action3DNode(_ActionNode):
     def __init__(self, defaults: Settings | None = None) -> None:
         super().__init__("action_3d", "actions", defaults)
+        self._tiers = {tier: self._tier_publisher(tier) for tier in (POSTURE, GESTURE)}
+        self._people = self.create_publisher(PersonArray, "people", QUEUE_DEPTH)
+        self._tf = self.create_publisher(TFMessage, "/tf", TF_QUEUE_DEPTH)
+        self._labels = BodyLabelPublisher(self)
         self._markers = Markers(build)
-        self._marker_publisher = self.create_publisher(MarkerArray, "markers", DEPTH)
+        self._marker_publisher = self.create_publisher(MarkerArray, "markers", QUEUE_DEPTH)
 
     def prepare(self) -> None:
         self._stage = Actions3D(self.warm_model(), self.settings)
 
     def connect(self) -> None:
+        self._tracks = Tracks(self)
         self._input = Input(self, SkeletonArray, "skeletons", "pose_estimator")
 
     def step(self, group: Group) -> None:
         message = group.entries[0].item
-        self.header, people = message.header, read_people(message)
-        actions = self._stage.step(people)
-        self._publisher.publish(actions_message(build, self.header, actions))
-        if self._marker_publisher.get_subscription_count():
-            labels = self._markers.labels(self.header, people, actions)
-            self._marker_publisher.publish(self._markers.message(self.header, labels))
+        self.header = message.header
+        people = self._tracks.complete(read_people(message))
+        self._publish(people, self._stage.step(people), body_names(message))
 
     def withdraw(self) -> None:
-        super().withdraw()
-        self._marker_publisher.publish(self._markers.message(self.header, []))
+        self._publish(People(0.0), Actions(0.0, tiers=dict.fromkeys(self._tiers, ())), {})
+
+    def _tier_publisher(self, tier: str) -> Any:
+        return self.create_publisher(ActionArray, tier_topic(tier), QUEUE_DEPTH)
+
+    def _publish(self, people: People, actions: Actions, names: dict[int, str]) -> None:
+        header = self.header
+        self._publisher.publish(actions_message(build, header, actions.actions))
+        for tier, labels in tiers_of(actions).items():
+            if tier not in self._tiers:
+                self._tiers[tier] = self._tier_publisher(tier)
+            if self._tiers[tier].get_subscription_count():
+                self._tiers[tier].publish(actions_message(build, header, labels))
+        if self._tf.get_subscription_count() and (rays := ray_transforms(build, header, actions, names)):
+            self._tf.publish(TFMessage(transforms=rays))
+        if self._people.get_subscription_count():
+            self._people.publish(people_message(build, header, people, actions, names, self._tracks.former_ids))
+        self._labels.publish(header, actions, names)
+        if self._marker_publisher.get_subscription_count():
+            markers = self._markers.labels(header, people, actions) + self._markers.rays(header, actions)
+            self._marker_publisher.publish(self._markers.message(header, markers))

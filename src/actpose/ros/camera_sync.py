@@ -11,23 +11,25 @@ from actpose.cues.presets import make_cue
 from actpose.drawing.overlay import draw_overlay
 from actpose.formats.ros.messages import time_message, topic_name, view_message
 from actpose.records import Actions, FrameSet, Observations, People
+from actpose.ros.bodies import HAS_HRI
+from actpose.ros.body_images import BodyImagePublisher
+from actpose.ros.camera_input import CameraInput, Shot
+from actpose.ros.camera_model import CameraModel
+from actpose.ros.conversions import build, image_message, read_actions, read_people
 from actpose.ros.diagnostics import OK, WARN, Status
-from actpose.ros.feed import Feed, Shot
-from actpose.ros.links import DEPTH, Feedback
-from actpose.ros.mount import Mount
 from actpose.ros.node import StageNode
-from actpose.ros.places import Places
 from actpose.ros.rig import plan_cameras, read_site
+from actpose.ros.tf_listener import TfListener
+from actpose.ros.topics import QUEUE_DEPTH, Feedback, Tracks
 from actpose.ros.warmup import warm_up_cue
-from actpose.ros.wire import build, image_message, read_actions, read_people
 from actpose.settings import Settings
 
 
 class CameraSyncNode(StageNode):
     def __init__(self, defaults: Settings | None = None) -> None:
         super().__init__("camera_sync", defaults)
-        self._publisher = self.create_publisher(msg.Observations, "observations", DEPTH)
-        self._door = self.create_publisher(msg.Door, "door", DEPTH)
+        self._publisher = self.create_publisher(msg.Observations, "observations", QUEUE_DEPTH)
+        self._door = self.create_publisher(msg.Door, "door", QUEUE_DEPTH)
         self._people = People(0.0)
 
     def prepare(self) -> None:
@@ -44,56 +46,67 @@ class CameraSyncNode(StageNode):
     def connect(self) -> None:
         offsets = {plan.name: plan.offset for plan in self._plans}
         self.open_inbox(Synchronizer(offsets, self.settings.cameras.max_wait, offsets))
-        self._places = Places(self, self._plans, self._place)
-        self._feeds = [Feed(self, Mount(plan, self._places), self._receive) for plan in self._plans]
+        self._tf = TfListener(self, self._plans, self._deliver)
+        self._inputs = [CameraInput(self, CameraModel(plan, self._tf), self._receive) for plan in self._plans]
         self._overlays = {name: self.create_publisher(Image, f"{topic_name(name)}/overlay", 1) for name in offsets}
-        for feed in self._feeds:
-            self.until_deactivated(feed.close)
-            self.until_deactivated(self.destroy_publisher, self._overlays[feed.name])
-        self._skeletons = Feedback(self, msg.SkeletonArray, "skeletons")
+        for camera in self._inputs:
+            self.until_deactivated(camera.close)
+            self.until_deactivated(self.destroy_publisher, self._overlays[camera.name])
+        self._body_images = BodyImagePublisher(self) if HAS_HRI else None
+        self._tracks = Tracks(self)
+        self._skeletons = Feedback(self, msg.SkeletonArray, "skeletons", self._show_bodies)
         self._actions = Feedback(self, msg.ActionArray, "actions")
 
     def poll(self) -> None:
-        for feed in self._feeds:
-            feed.follow()
-        self._place()
+        for camera in self._inputs:
+            camera.follow()
+        self._deliver()
         super().poll()
 
     def step(self, group: Group[Shot]) -> None:
         entries = [each for each in group.entries if not self._is_stuck(each.item.unchanged) or self._all_is_still()]
         skeletons = self._skeletons.near(group.stamp)
-        self._people = read_people(skeletons) if skeletons else People(group.stamp)
-        frames = tuple(replace(entry.item.frame, stamp=entry.stamp) for entry in entries)
+        self._people = self._tracks.complete(read_people(skeletons)) if skeletons else People(group.stamp)
+        shots = [replace(entry.item, frame=replace(entry.item.frame, stamp=entry.stamp)) for entry in entries]
+        frames = tuple(shot.frame for shot in shots)
+        for shot in shots:
+            if self._body_images and shot.frame.camera.name == self._plans[0].name:
+                self._body_images.add(shot)
         observations = self._cue.observe(FrameSet(group.stamp, frames), self._people)
 
         exact = (entry.item.header.stamp for entry in group.entries if entry.item.frame.stamp == group.stamp)
-        header = Header(stamp=next(exact, None) or time_message(build, group.stamp), frame_id=self._places.world)
+        header = Header(stamp=next(exact, None) or time_message(build, group.stamp), frame_id=self._tf.world)
         views = [view_message(build, view) for view in observations.views]
         self._publisher.publish(msg.Observations(header=header, source=self._source, views=views))
         for view in views:
             if view.door_width >= 0:
                 self._door.publish(msg.Door(header=header, camera=view.camera, width_px=view.door_width))
-        self._draw([entry.item for entry in entries], observations)
+        self._draw(shots, observations)
 
     def restart(self) -> None:
         self._cue.reset()
 
     def statuses(self) -> list[Status]:
-        return [feed.fault() or self._status(feed) for feed in self._feeds]
+        statuses = [camera.fault() or self._status(camera) for camera in self._inputs]
+        return statuses + [camera.depth.status() for camera in self._inputs]
 
     def _receive(self, shot: Shot) -> None:
         self.inbox.add(shot.frame.camera.name, shot.frame.stamp, shot)
 
-    def _place(self) -> None:
-        for feed in self._feeds:
-            feed.place()
+    def _show_bodies(self, skeletons: msg.SkeletonArray) -> None:
+        if self._body_images:
+            self._body_images.publish(skeletons)
+
+    def _deliver(self) -> None:
+        for camera in self._inputs:
+            camera.deliver()
 
     def _is_stuck(self, unchanged: float) -> bool:
         return 0 < self.settings.ros.stuck_after < unchanged
 
     def _all_is_still(self) -> bool:
         """Where no picture changes at all, it may be the scene that is still, as in a simulator."""
-        return all(self._is_stuck(feed.unchanged) for feed in self._feeds if feed.delivers)
+        return all(self._is_stuck(camera.unchanged) for camera in self._inputs if camera.delivers)
 
     def _draw(self, shots: list[Shot], observations: Observations) -> None:
         views = {view.camera.name: view for view in observations.views}
@@ -105,21 +118,23 @@ class CameraSyncNode(StageNode):
                 overlay = draw_overlay(picture.rgb(), views[name], self._people, actions)
                 self._overlays[name].publish(image_message(shot.header, overlay))
 
-    def _status(self, feed: Feed) -> Status:
-        source = self.inbox.synchronizer.sources[feed.name]
+    def _status(self, camera: CameraInput) -> Status:
+        source = self.inbox.synchronizer.sources[camera.name]
         level, message = OK, "ok"
         if source.is_left_out and source.stands_still:
             level, message = WARN, f"left out: its stamps stand still at {source.latest:.3f} s, so check its driver"
         elif source.is_left_out:
-            level = WARN
+            level, offset = WARN, source.lead + camera.plan.offset
             message = (
                 f"left out: its stamps are {abs(source.lead):.2f} s {'ahead of' if source.lead > 0 else 'behind'} the "
-                f"others'. If its clock is off, set cameras.offsets={feed.name}={source.lead + feed.plan.offset:.2f}; "
+                f"others'. If its clock is off, set cameras.offsets={camera.name}={offset:.2f}; "
                 "if it lags, raise cameras.max_wait"
             )
-        elif self._is_stuck(feed.unchanged):
-            message = f"the same picture for {feed.unchanged:.0f} s"
+        elif self._is_stuck(camera.unchanged):
+            message = f"the same picture for {camera.unchanged:.0f} s"
             if self._people.skeletons or not self._all_is_still():
                 level, message = WARN, f"stuck on {message}: restart its driver"
-        values = {"topic": feed.topic, "rate_hz": 1 / source.period, "lead_s": source.lead, "dropped": source.dropped}
-        return Status(f"camera {feed.name}", level, message, values)
+        elif camera.rejection:
+            level, message = WARN, camera.rejection
+        values = {"topic": camera.topic, "rate_hz": 1 / source.period, "lead_s": source.lead, "dropped": source.dropped}
+        return Status(f"camera {camera.name}", level, message, values | {"rejected": camera.rejected})

@@ -40,11 +40,12 @@ class Reporter:
         values = {
             key: f"{value:.3f}" if isinstance(value, float) else str(value) for key, value in status.values.items()
         }
+        kind, _, name = status.subject.partition(" ")
         return DiagnosticStatus(
             level=status.level,
             name=f"{self._node.get_fully_qualified_name().lstrip('/')}: {status.subject}",
             message=status.message,
-            hardware_id=status.subject.removeprefix("camera ") if status.subject.startswith("camera ") else "actpose",
+            hardware_id=name if kind in ("camera", "depth", "geometry") and name else "actpose",
             values=[KeyValue(key=key, value=value) for key, value in values.items()],
         )
 

@@ -7,6 +7,9 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+IMAGE_QUEUE_DEPTH = 3
+"""Images that DDS keeps for us. It drops the oldest, so a node that is too slow lags by no more than these."""
+
 
 class Follower:
     """It is as reliable and as latched as its publishers are.

@@ -16,6 +16,7 @@ from actpose.errors import InputError
 from actpose.formats.model import Model, load_model
 from actpose.ros.diagnostics import Reporter, Status
 from actpose.ros.inbox import Inbox
+from actpose.ros.libraries import how_to_install
 from actpose.ros.parameters import declare_settings, is_setting, read_settings
 from actpose.ros.warmup import warm_up
 from actpose.settings import Settings
@@ -40,6 +41,8 @@ class StageNode(LifecycleNode):
         declare_settings(self, defaults)
         self.settings = read_settings(self)
         self.add_on_set_parameters_callback(self._vet)
+        self._change_state = self._service_change_state.callback
+        self._service_change_state.callback = self._change_state_if_possible
 
     def prepare(self) -> None:
         """Build the stage, with its kernels compiled."""
@@ -114,6 +117,17 @@ class StageNode(LifecycleNode):
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
         return self._attempt(self.stop)
 
+    def _change_state_if_possible(self, request: Any, response: Any) -> Any:
+        """rclpy would raise, and so end the process, where a C++ node answers no."""
+        asked = request.transition.label or request.transition.id
+        if any(asked in transition[:2] for transition in self._state_machine.available_transitions):
+            return self._change_state(request, response)
+        hint = ": for a lifecycle manager, set ros.autostart to false" if self.settings.ros.autostart else ""
+        state = self._state_machine.current_state[1]
+        self.get_logger().warning(f"transition {asked} is not possible while {state}{hint}")
+        response.success = False
+        return response
+
     def _configure(self) -> None:
         self.settings = read_settings(self)
         self.prepare()
@@ -131,7 +145,7 @@ class StageNode(LifecycleNode):
             transition()
         except Exception as error:
             self._while_active.close()
-            self.get_logger().error(str(error) if isinstance(error, InputError | OSError) else traceback.format_exc())
+            self.get_logger().error(_explanation(error))
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 
@@ -144,3 +158,9 @@ class StageNode(LifecycleNode):
         if changes and self._configured:
             return SetParametersResult(successful=False, reason="settings are read on configure: clean up first")
         return SetParametersResult(successful=True)
+
+
+def _explanation(error: Exception) -> str:
+    if isinstance(error, ImportError):
+        return how_to_install(error)
+    return str(error) if isinstance(error, InputError | OSError) else traceback.format_exc()

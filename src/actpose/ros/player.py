@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
 from actpose.formats.recording import Recording
-from actpose.formats.ros.messages import FIRST_STAMP, driver_messages, header_message, places_message, time_message
+from actpose.formats.ros.drivers import Drivers, extrinsics_message
+from actpose.formats.ros.messages import FIRST_STAMP, header_message, time_message
 from actpose.records import Frame
+from actpose.ros.conversions import LATCHED, build
 from actpose.ros.run import Stop
-from actpose.ros.wire import LATCHED, build, image_message
 
-_DEPTH = 5
+_QUEUE_DEPTH = 5
 _DISCOVERY_SECONDS = 2.0
 _SETTLING_SECONDS = 0.3
 _LEAST_GAP = 0.02
@@ -30,13 +30,14 @@ class Player(Node):
         self._recording, self._world, self._simulated = recording, world, simulated
         self._topics: dict[str, Any] = {}
         if recording.fixed_cameras:
-            message = places_message(build, header_message(build, 0.0, world), recording.fixed_cameras)
+            message = extrinsics_message(build, header_message(build, 0.0, world), recording.fixed_cameras)
             self.create_publisher(TFMessage, "/tf_static", LATCHED).publish(message)
 
     def play(self, passes: Iterable[int], rate: float, stop: Stop) -> None:
         self._await_subscribers(stop)
         start, wall_start, played = time.monotonic(), time.time(), 0.0
         for _ in passes:
+            self._begin_pass()
             origin, elapsed = FIRST_STAMP if self._simulated else wall_start + played, 0.0
             for stamp, frames in itertools.groupby(self._recording.frames(), attrgetter("stamp")):
                 elapsed = stamp - self._recording.start
@@ -48,8 +49,12 @@ class Player(Node):
             played += max(elapsed + _LEAST_GAP, self._recording.duration or 0.0)
         stop.wait(_SETTLING_SECONDS)
 
+    def _begin_pass(self) -> None:
+        self._drivers = Drivers(build, self._world, self._recording.moving)
+
     def _await_subscribers(self, stop: Stop) -> None:
         """Discovery takes a moment, in which the first frames would be lost."""
+        self._begin_pass()
         first_frames = itertools.islice(self._recording.frames(), 2 * len(self._recording.cameras))
         publishers = [publisher for publisher, _ in self._outgoing(first_frames, 0.0)]
         content = [each for each in publishers if each.topic_name.endswith(("/image_raw", "/sightings"))]
@@ -63,13 +68,8 @@ class Player(Node):
         """Publishers and their messages."""
         messages = [("/clock", Clock(clock=time_message(build, stamp)))] if self._simulated else []
         for frame in frames:
-            moves_in = self._world if frame.camera.name in self._recording.moving else None
-            messages += driver_messages(build, frame, stamp, moves_in, _raw_image)
+            messages += self._drivers.messages(frame, stamp)
         for topic, message in messages:
             if topic not in self._topics:
-                self._topics[topic] = self.create_publisher(type(message), topic, _DEPTH)
+                self._topics[topic] = self.create_publisher(type(message), topic, _QUEUE_DEPTH)
             yield self._topics[topic], message
-
-
-def _raw_image(header: Any, rgb: np.ndarray) -> tuple[str, Any]:
-    return "image_raw", image_message(header, rgb)

@@ -2,7 +2,7 @@
 
 import time
 
-from actpose_ros.msg import ActionArray, Observations, SkeletonArray
+from actpose_ros.msg import ActionArray, Observations, SkeletonArray, TrackArray
 from visualization_msgs.msg import MarkerArray
 
 from actpose.cameras.camera import Camera
@@ -10,13 +10,14 @@ from actpose.cameras.synchronizer import Group
 from actpose.formats.ros.humans import BodyNames
 from actpose.formats.ros.markers import Markers
 from actpose.formats.ros.messages import skeletons_message
+from actpose.formats.ros.people import FormerIds, tracks_message
 from actpose.pose.estimator import PoseEstimator
 from actpose.records import People
-from actpose.ros.bodies import BodyPublisher
+from actpose.ros.bodies import HAS_HRI, BodyPublisher
+from actpose.ros.conversions import build, read_actions, read_observations
 from actpose.ros.diagnostics import WARN, Status
-from actpose.ros.links import DEPTH, Feedback, Input
 from actpose.ros.node import StageNode
-from actpose.ros.wire import build, read_actions, read_observations
+from actpose.ros.topics import QUEUE_DEPTH, Feedback, Input
 from actpose.settings import Settings
 
 _CAMERA_MARKER_SECONDS = 0.3
@@ -25,8 +26,10 @@ _CAMERA_MARKER_SECONDS = 0.3
 class PoseEstimatorNode(StageNode):
     def __init__(self, defaults: Settings | None = None) -> None:
         super().__init__("pose_estimator", defaults)
-        self._publisher = self.create_publisher(SkeletonArray, "skeletons", DEPTH)
-        self._marker_publisher = self.create_publisher(MarkerArray, "markers", DEPTH)
+        self._publisher = self.create_publisher(SkeletonArray, "skeletons", QUEUE_DEPTH)
+        self._tracks = self.create_publisher(TrackArray, "tracks", QUEUE_DEPTH)
+        self._former_ids = FormerIds()
+        self._marker_publisher = self.create_publisher(MarkerArray, "markers", QUEUE_DEPTH)
         self._bodies, self._names = BodyPublisher(self), BodyNames()
         self._skeleton_markers, self._camera_markers = Markers(build), Markers(build)
         self._cameras: dict[str, Camera] = {}
@@ -34,6 +37,8 @@ class PoseEstimatorNode(StageNode):
 
     def prepare(self) -> None:
         self._estimator = PoseEstimator(self.warm_model(), self.settings)
+        if not HAS_HRI:
+            self.get_logger().info("hri_msgs is not installed, so ROS4HRI's tools will see nobody")
 
     def connect(self) -> None:
         self._input = Input(self, Observations, "observations", "camera_sync")
@@ -44,6 +49,11 @@ class PoseEstimatorNode(StageNode):
         beliefs = [read_actions(message) for each in self._beliefs if (message := each.near(group.stamp))]
         self._cameras |= {view.camera.name: view.camera for view in observations.views}
         self._publish(self._estimator.step(observations, beliefs))
+
+    def poll(self) -> None:
+        super().poll()
+        if self.header is not None and self._input.is_silent:
+            self._bodies.unlist(self.header)
 
     def restart(self) -> None:
         self._estimator.reset()
@@ -66,6 +76,7 @@ class PoseEstimatorNode(StageNode):
 
     def _publish(self, people: People) -> None:
         names = self._names.assign([skeleton.person for skeleton in people.skeletons])
+        self._tracks.publish(tracks_message(build, self.header, people, self._former_ids.update(people)))
         self._publisher.publish(skeletons_message(build, self.header, people, names))
         self._bodies.publish(self.header, people, names)
         if not self._marker_publisher.get_subscription_count():

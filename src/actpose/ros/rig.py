@@ -23,6 +23,7 @@ class CameraPlan:
     name: str
     topic: str
     """Empty: one of the usual ones."""
+    depth_topic: str
     calibration: CameraCalibration | None
     rectified: bool | None
     """None: as the topic's name suggests."""
@@ -40,22 +41,22 @@ def plan_cameras(settings: Settings) -> list[CameraPlan]:
     calibration = load_calibration(Path(ros.calibration).expanduser(), settings) if ros.calibration else None
     names = list(dict.fromkeys(ros.cameras or [camera.name for camera in (calibration.cameras if calibration else ())]))
     if not 0 < len(names) <= _MOST_CAMERAS:
-        raise InputError(f"name 1 to {_MOST_CAMERAS} cameras with --cameras or ros.cameras, or give a calibration file")
+        raise InputError(
+            f"name 1 to {_MOST_CAMERAS} cameras with --cameras, cameras:= or ros.cameras, or give a calibration"
+        )
     calibrated = calibration.match(names) if calibration else {}
     offsets = {name: own.time_offset for name, own in calibrated.items()}
     given_offsets = settings.cameras.offset_of(names)
     topics, rectified = by_camera("ros.topics", ros.topics, names), ros.rectified_of(names)
+    depth_topics = by_camera("recording.depth_topics", settings.recording.depth_topics, names)
     for name in names:
-        try:
-            validate_topic_name(topics.get(name) or f"{topic_name(name)}/image_raw")
-        except InvalidTopicNameException as error:
-            raise InputError(
-                f"camera {name} has no valid topic: {str(error).splitlines()[0]} mend ros.topics"
-            ) from error
+        _check_topic(name, topics.get(name) or f"{topic_name(name)}/image_raw", "ros.topics")
+        _check_topic(name, depth_topics.get(name) or "depth", "recording.depth_topics")
     return [
         CameraPlan(
             name,
             topics.get(name, ""),
+            depth_topics.get(name, ""),
             calibrated.get(name),
             rectified.get(name),
             offsets.get(name, 0.0) + given_offsets.get(name, 0.0),
@@ -63,6 +64,13 @@ def plan_cameras(settings: Settings) -> list[CameraPlan]:
         )
         for name in names
     ]
+
+
+def _check_topic(camera: str, topic: str, setting: str) -> None:
+    try:
+        validate_topic_name(topic)
+    except InvalidTopicNameException as error:
+        raise InputError(f"camera {camera} has no valid topic: {str(error).splitlines()[0]} mend {setting}") from error
 
 
 def read_site(settings: Settings, plans: list[CameraPlan]) -> Site:

@@ -7,9 +7,11 @@ import os
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import resources, util
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -50,12 +52,13 @@ class Stop:
 
 
 @contextmanager
-def ros_session(arguments: Sequence[str]) -> Iterator[Stop]:
-    """rclpy with our shared-memory profile. The context outlives Ctrl-C, so that the nodes can say goodbye."""
+def ros_session(arguments: Sequence[str], sends_images: bool = False) -> Iterator[Stop]:
+    """Starts rclpy. The context outlives Ctrl-C, so that the nodes can say goodbye."""
     for package in ("rclpy", "actpose_ros"):
         if util.find_spec(package) is None:
             raise InputError(f"{package} is not at hand: source your ROS 2 workspace, or run this in scripts/with-ros")
-    _use_large_shared_memory()
+    if sends_images:
+        _use_large_shared_memory()
     stop = Stop()
     with suppress(KeyboardInterrupt):
         for number in _SIGNALS:
@@ -77,7 +80,7 @@ def ros_session(arguments: Sequence[str]) -> Iterator[Stop]:
 
 def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings | None = None) -> int:
     """Gives the exit status."""
-    with ros_session(arguments) as stop:
+    with ros_session(arguments, sends_images="camera_sync" in names) as stop:
         import cv2
         from rclpy.executors import SingleThreadedExecutor
 
@@ -97,8 +100,7 @@ def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings
             stop.patient = True
             # A signal does not end the executor's wait, and a timeout on each round would cost more than a timer.
             nodes[0].create_timer(_STOP_SECONDS, lambda: None, clock=nodes[0].steady_clock)
-            while not stop.requested:
-                executor.spin_once()
+            return _spin(executor, stop)
         finally:
             for node in nodes:
                 node.stop()
@@ -107,20 +109,37 @@ def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings
 
 
 def main(executable: str, arguments: Sequence[str]) -> int:
-    """Of the node executables."""
+    """Of the executables. Status 1 says that they could not start, so that trying again is of no use."""
     try:
+        if executable == "rviz":
+            from actpose.ros.rviz import run_rviz
+
+            return run_rviz(arguments)
         return run_nodes([executable] if executable in NODES else list(NODES), arguments)
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
 
 
 def _use_large_shared_memory() -> None:
-    """Unless the user has a profile. Kilted renamed the variable, and warns of the old name."""
+    """Unless the user has chosen a profile or transports. Kilted renamed the variable, and warns of the old name."""
     old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
-    if not (os.environ.get(old) or os.environ.get(new)):
+    has_variable = any(os.environ.get(name) for name in (old, new, "FASTDDS_BUILTIN_TRANSPORTS"))
+    has_file = any(Path(name).exists() for name in ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml"))
+    if not (has_variable or has_file):
         distro = os.environ.get("ACTPOSE_WHEELS") or os.environ.get("ROS_DISTRO", "")
         os.environ[old if distro < "kilted" else new] = str(resources.files("actpose") / "data" / "fastdds.xml")
+
+
+def _spin(executor: Any, stop: Stop) -> int:
+    """Gives the exit status."""
+    try:
+        while not stop.requested:
+            executor.spin_once()
+    except Exception:
+        traceback.print_exc()
+        return os.EX_SOFTWARE
+    return 0
 
 
 def _start(nodes: list[Any]) -> bool:

@@ -1,28 +1,26 @@
 """Recordings and takes as bags, with the topics of `actpose play` and of the nodes."""
 
-import functools
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import cv2
-import numpy as np
 import yaml
 from rosbags.convert import convert
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from actpose.formats.export.poses import oriented
+from actpose.formats.export.instants import instants
 from actpose.formats.recording import Recording
 from actpose.formats.ros import messages
+from actpose.formats.ros.drivers import Drivers, extrinsics_message
 from actpose.formats.ros.humans import Body, BodyNames
 from actpose.formats.ros.markers import Markers
 from actpose.formats.ros.messages import FIRST_STAMP
-from actpose.records import Action, Actions, People, Skeleton, Take
+from actpose.formats.ros.people import people_message, ray_transforms, tier_topic, tiers_of
+from actpose.records import Take
 
 _WORLD = "world"
 _HUMBLE_VERSION = 5
@@ -98,54 +96,30 @@ def _as_humble_writes_it(path: Path) -> None:
 def write_recording(bag: BagWriter, recording: Recording, codec: str, on_frame: Callable[[float], object]) -> None:
     """`codec` is `raw`, `jpeg` or `png`."""
     if cameras := recording.fixed_cameras:
-        bag.write(
-            "/tf_static", recording.start, messages.places_message(bag.build, bag.header(recording.start), cameras)
-        )
-    image = functools.partial(_image, bag.build, codec)
+        bag.write("/tf_static", recording.start, extrinsics_message(bag.build, bag.header(recording.start), cameras))
+    drivers = Drivers(bag.build, _WORLD, recording.moving, codec)
     for frame in recording.frames():
-        moves_in = _WORLD if frame.camera.name in recording.moving else None
-        for topic, message in messages.driver_messages(bag.build, frame, FIRST_STAMP + frame.stamp, moves_in, image):
+        for topic, message in drivers.messages(frame, FIRST_STAMP + frame.stamp):
             bag.write(f"/{topic.lstrip('/')}", frame.stamp, message)
         on_frame(frame.stamp)
 
 
-def _image(build: messages.Build, codec: str, header: Any, rgb: np.ndarray) -> tuple[str, Any]:
-    if codec == "raw":
-        layout = {"height": rgb.shape[0], "width": rgb.shape[1], "step": 3 * rgb.shape[1], "encoding": "rgb8"}
-        return "image_raw", build("sensor_msgs/msg/Image", header=header, data=rgb.ravel(), **layout)
-    data = cv2.imencode(f".{codec}", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].ravel()
-    text = f"rgb8; {codec} compressed bgr8"
-    return "image_raw/compressed", build("sensor_msgs/msg/CompressedImage", header=header, data=data, format=text)
-
-
 def write_results(bag: BagWriter, take: Take) -> None:
-    """Skeletons, actions, markers and TF, as the nodes publish them."""
-    markers, pool = Markers(bag.build), BodyNames()
-    for people, actions in _instants(take):
-        time, header = people.stamp, bag.header(people.stamp)
+    """People, skeletons, labels, markers and TF, as the nodes publish them."""
+    build = bag.build
+    markers, pool = Markers(build), BodyNames(seed=0)
+    for people, actions in instants(take, FIRST_STAMP):
+        time = people.stamp - FIRST_STAMP
+        header = bag.header(time)
         names = pool.assign([skeleton.person for skeleton in people.skeletons])
         bodies = [Body(skeleton, names[skeleton.person]) for skeleton in people.skeletons if skeleton.person in names]
-        links = [link for body in bodies for link in body.transforms(bag.build, header)]
+        links = [link for body in bodies for link in body.transforms(build, header)]
+        links += ray_transforms(build, header, actions, names)
+        bag.write("/tf", time, build("tf2_msgs/msg/TFMessage", transforms=links))
+        bag.write("/skeletons", time, messages.skeletons_message(build, header, people, names))
+        bag.write("/actions", time, messages.actions_message(build, header, actions.actions))
+        for tier, labels in tiers_of(actions).items():
+            bag.write(f"/{tier_topic(tier)}", time, messages.actions_message(build, header, labels))
+        bag.write("/people", time, people_message(build, header, people, actions, names, {}))
         shown = markers.skeletons(header, people) + markers.labels(header, people, actions)
-        bag.write("/tf", time, bag.build("tf2_msgs/msg/TFMessage", transforms=links))
-        bag.write("/skeletons", time, messages.skeletons_message(bag.build, header, people, names))
-        bag.write("/actions", time, messages.actions_message(bag.build, header, actions))
-        bag.write("/markers", time, markers.message(header, shown))
-
-
-def _instants(take: Take) -> Iterator[tuple[People, Actions]]:
-    """A take keeps no beliefs, so labels are given as certain, and so are the joints that were seen."""
-    skeletons, actions = defaultdict(list), defaultdict(list)
-    for person, whole in take.motions.items():
-        motion, orientations = oriented(whole)
-        assert motion.seen is not None
-        moves = len(motion.times) > 1
-        velocities = np.gradient(motion.positions, motion.times, axis=0) if moves else np.zeros_like(motion.positions)
-        for row, (time, seen) in enumerate(zip(motion.times.tolist(), motion.seen)):
-            state = motion.positions[row], velocities[row], orientations[row]
-            skeletons[time].append(Skeleton(person, *state, seen.astype(float), seen))
-        for segment in (segment for segment in take.segments if segment.person == person):
-            action = Action(person, segment.action, 1.0, {segment.action: 1.0}, FIRST_STAMP + segment.start)
-            for time in motion.times[slice(*np.searchsorted(motion.times, (segment.start, segment.end)))].tolist():
-                actions[time].append(action)
-    return ((People(time, tuple(skeletons[time])), Actions(time, tuple(actions[time]))) for time in sorted(skeletons))
+        bag.write("/markers", time, markers.message(header, shown + markers.rays(header, actions)))

@@ -5,6 +5,8 @@ more joints, `y_waist` and `r_waist`.
 """
 
 import math
+import random
+import string
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -20,6 +22,8 @@ from actpose.formats.ros.messages import Build, transform_message
 from actpose.records import Skeleton
 
 POOL_SIZE = 32
+_NAME_LENGTH = 5
+"""hri_rviz takes the last five characters of a frame's name for the body's."""
 _LIMB_RADIUS, _HEAD_RADIUS = 0.035, 0.1
 
 
@@ -85,18 +89,28 @@ _OFFSET_FRAMES = [end if chain.offset_at else start for chain, start, end in zip
 
 
 class BodyNames:
-    """Names people from a bounded pool, since a TF buffer never forgets a frame. A name rests as long as it can."""
+    """Names people from a bounded pool, since a TF buffer never forgets a frame. A name rests as long as it can.
 
-    def __init__(self) -> None:
-        self._free = [f"p{number}" for number in range(POOL_SIZE)]
+    The pool is drawn at random, so that a restarted node or a second one has other names.
+    """
+
+    def __init__(self, seed: int | None = None) -> None:
+        draw = random.Random(seed)
+        self._free: dict[str, int | None] = {}
+        """With the person who last had each."""
+        while len(self._free) < POOL_SIZE:
+            self._free["".join(draw.choices(string.ascii_lowercase, k=_NAME_LENGTH))] = None
         self._names: dict[int, str] = {}
 
     def assign(self, present: Collection[int]) -> dict[int, str]:
-        """The name of each person who is present, as far as the pool goes."""
-        self._free += [self._names.pop(person) for person in list(self._names) if person not in present]
+        """The name of each person who is present. Somebody who returns gets theirs back, if it is still free."""
+        for person in self._names.keys() - set(present):
+            self._free[self._names.pop(person)] = person
         for person in present:
             if person not in self._names and self._free:
-                self._names[person] = self._free.pop(0)
+                own = (name for name, last in self._free.items() if last == person)
+                self._names[person] = next(own, next(iter(self._free)))
+                del self._free[self._names[person]]
         return dict(self._names)
 
 

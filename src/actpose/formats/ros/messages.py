@@ -1,11 +1,11 @@
 """Records as ROS messages, for the nodes and for bags alike.
 
-Each function takes a `Build`, which makes a message from its type's name and its fields. Arrays are passed as lists.
+Each function takes a `Build`, which makes a message from its type's name and its fields. Arrays are passed as lists,
+but for `data`, which is an ndarray of bytes.
 """
 
-import array
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import resources
 from typing import Any
 
@@ -13,9 +13,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from actpose.body.joints import JOINTS
-from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
-from actpose.records import Actions, Frame, Layer, People, Sighting, View
+from actpose.records import Action, Layer, People, Sighting, View
 
 Build = Callable[..., Any]
 
@@ -67,7 +66,7 @@ def skeletons_message(build: Build, header: Any, people: People, bodies: Mapping
     return build("actpose_ros/msg/SkeletonArray", header=header, skeletons=skeletons)
 
 
-def actions_message(build: Build, header: Any, actions: Actions) -> Any:
+def actions_message(build: Build, header: Any, actions: Iterable[Action]) -> Any:
     entries = [
         build(
             "actpose_ros/msg/Action",
@@ -78,7 +77,7 @@ def actions_message(build: Build, header: Any, actions: Actions) -> Any:
             scores=[float(score) for score in action.scores.values()],
             start=time_message(build, action.start),
         )
-        for action in actions.actions
+        for action in actions
     ]
     return build("actpose_ros/msg/ActionArray", header=header, actions=entries)
 
@@ -117,7 +116,7 @@ def _layer_message(build: Build, layer: Layer) -> Any:
         name=layer.name,
         dtype=layer.values.dtype.name,
         shape=list(layer.values.shape),
-        data=array.array("B", layer.values.tobytes()),
+        data=np.frombuffer(layer.values.tobytes(), np.uint8),
         image_from_layer=_floats(layer.image_from_layer),
         id=_id(layer.person),
     )
@@ -127,34 +126,10 @@ def _id(person: int | None) -> int:
     return NOBODY if person is None else int(person)
 
 
-def optical_frame(camera: str) -> str:
-    return f"{topic_name(camera)}_optical_frame"
-
-
-def places_message(build: Build, header: Any, cameras: Iterable[Camera]) -> Any:
-    """For /tf or /tf_static: where the cameras' optical frames are."""
-    return tf_message(build, header, {optical_frame(camera.name): camera.world_from_camera for camera in cameras})
-
-
-def driver_messages(
-    build: Build, frame: Frame, stamp: float, moves_in: str | None, image: Callable[[Any, np.ndarray], tuple[str, Any]]
-) -> Iterator[tuple[str, Any]]:
-    """The topics, relative but for /tf, and the messages that a camera's driver would publish for this frame.
-
-    `moves_in` is the world frame, if the camera moves. `image` turns a header and RGB pixels into the last part of a
-    topic and a message.
-    """
-    camera = frame.camera
-    prefix, header = topic_name(camera.name), header_message(build, stamp, optical_frame(camera.name))
-    if moves_in:
-        yield "/tf", places_message(build, header_message(build, stamp, moves_in), [camera])
-    yield f"{prefix}/camera_info", camera_info_message(build, header, camera.lens)
-    if frame.picture:
-        topic, message = image(header, frame.picture.rgb())
-        yield f"{prefix}/{topic}", message
-    else:
-        sightings = [sighting_message(build, sighting) for sighting in frame.sightings]
-        yield f"{prefix}/sightings", build("actpose_ros/msg/SightingArray", header=header, sightings=sightings)
+def raw_image_message(build: Build, header: Any, rgb: np.ndarray) -> Any:
+    height, width = rgb.shape[:2]
+    layout = {"height": height, "width": width, "step": 3 * width, "encoding": "rgb8"}
+    return build("sensor_msgs/msg/Image", header=header, data=rgb.ravel(), **layout)
 
 
 def camera_info_message(build: Build, header: Any, lens: Lens) -> Any:

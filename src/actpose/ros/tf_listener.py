@@ -15,10 +15,10 @@ from actpose.formats.ros.transforms import USUAL_WORLDS, NotConnected, Transform
 from actpose.ros.node import StageNode
 from actpose.ros.rig import CameraPlan
 
-_DEPTH = 100
+_QUEUE_DEPTH = 100
 
 
-class Places:
+class TfListener:
     def __init__(self, node: StageNode, plans: Sequence[CameraPlan], on_change: Callable[[], None]) -> None:
         from_file = [plan.pose is not None for plan in plans]
         self.world = node.settings.ros.world_frame or ("world" if any(from_file) else "")
@@ -26,13 +26,17 @@ class Places:
         self._on_change = on_change
         self._tree = TransformTree()
         self._frames: dict[str, str] = {}
+        self._depth_frames: set[str] = set()
         self._latest: dict[str, float] = {}
-        if all(from_file):
-            return
-        self._moving = node.listen(TFMessage, "/tf", self._receive_moving, _DEPTH, raw=True)
+        self._node = node
+        self._moving: Any = None
+        if not all(from_file):
+            self._listen_to_moving()
         # Twice, since a bag that lacks QoS metadata does not latch it.
         for durability in (DurabilityPolicy.TRANSIENT_LOCAL, DurabilityPolicy.VOLATILE):
-            node.listen(TFMessage, "/tf_static", self._receive_static, QoSProfile(depth=_DEPTH, durability=durability))
+            node.listen(
+                TFMessage, "/tf_static", self._receive_static, QoSProfile(depth=_QUEUE_DEPTH, durability=durability)
+            )
 
     def claim(self, frame: str, camera: str) -> bool:
         """Follow this frame for that camera. Tells whether another has it too, as in some stereo pairs."""
@@ -51,6 +55,16 @@ class Places:
                 )
         return self._tree.lookup(self.world, frame, stamp, hold)
 
+    def between(self, colour_frame: str, depth_frame: str) -> np.ndarray:
+        """(4, 4) the colour frame from the depth frame, which is fixed to it."""
+        self._listen_to_moving()
+        self._depth_frames.add(plain_frame(depth_frame))
+        return self._tree.lookup(colour_frame, depth_frame, 0.0, np.inf)
+
+    def _listen_to_moving(self) -> None:
+        if self._moving is None:
+            self._moving = self._node.listen(TFMessage, "/tf", self._receive_moving, _QUEUE_DEPTH, raw=True)
+
     def _receive_static(self, message: Any) -> None:
         self._tree.add(message.transforms, static=True)
         self._on_change()
@@ -58,7 +72,7 @@ class Places:
     def _receive_moving(self, first: bytes) -> None:
         """Reads all that waits. The executor takes one message a round, so a busy node would fall behind on TF."""
         with self._moving.handle:
-            waiting = takewhile(bool, (self._moving.handle.take_message(TFMessage, True) for _ in range(_DEPTH)))
+            waiting = takewhile(bool, (self._moving.handle.take_message(TFMessage, True) for _ in range(_QUEUE_DEPTH)))
             batch = [first, *(data for data, _ in waiting)]
         needed = self._links_needed()
         for data in batch:
@@ -80,4 +94,5 @@ class Places:
     def _links_needed(self) -> set[str]:
         """The frames that lie between a camera and the world, as far as is known."""
         above_world = set(self._tree.ancestors(self.world)) if self.world else set()
-        return {name for frame in self._frames.values() for name in above_world ^ set(self._tree.ancestors(frame))}
+        frames = {*self._frames.values(), *self._depth_frames}
+        return {name for frame in frames for name in above_world ^ set(self._tree.ancestors(frame))}

@@ -1,8 +1,9 @@
-"""rclpy's messages: a builder for `formats.messages`, and the way back to records."""
+"""rclpy's messages: a builder for `formats.ros.messages`, and the way back to records."""
 
 import functools
 import importlib
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from actpose.cameras.lens import Lens
 from actpose.cameras.synchronizer import Group
 from actpose.errors import InputError
 from actpose.formats.ros.images import seconds_of, stamp_of
+from actpose.formats.ros.messages import raw_image_message
 from actpose.records import Action, Actions, Layer, Observations, People, Sighting, Skeleton, View
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -22,20 +24,22 @@ _LAYER_TYPES = ("uint8", "uint64", "float32")
 
 
 @functools.cache
-def _message_type(name: str) -> type:
+def message_type(name: str) -> type:
     package, _, kind = name.split("/")
     return getattr(importlib.import_module(f"{package}.msg"), kind)
 
 
 def build(type_name: str, /, **fields: Any) -> Any:
-    return _message_type(type_name)(**fields)
+    if "data" not in fields:
+        return message_type(type_name)(**fields)
+    data = np.ascontiguousarray(fields.pop("data"))
+    message = message_type(type_name)(**fields)
+    message.data.frombytes(data.data)  # Assigning would convert byte by byte.
+    return message
 
 
 def image_message(header: Any, rgb: np.ndarray) -> Image:
-    height, width = rgb.shape[:2]
-    message = Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width)
-    message.data.frombytes(np.ascontiguousarray(rgb).data.cast("B"))  # Assigning would convert byte by byte.
-    return message
+    return raw_image_message(build, header, rgb)
 
 
 def read_sighting(message: Any) -> Sighting:
@@ -110,10 +114,15 @@ def _lens(size: tuple[int, int], fisheye: bool, k: bytes, d: bytes) -> Lens:
 
 
 def read_people(message: Any) -> People:
-    return People(stamp_of(message), tuple(map(_read_skeleton, message.skeletons)))
+    return People(stamp_of(message), tuple(map(read_skeleton, message.skeletons)))
 
 
-def _read_skeleton(message: Any) -> Skeleton:
+def body_names(message: Any) -> dict[int, str]:
+    """From a SkeletonArray: the name in TF of each person who has one that fits into a topic."""
+    return {each.id: each.body for each in message.skeletons if re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", each.body)}
+
+
+def read_skeleton(message: Any) -> Skeleton:
     joints = {joint.name: joint for joint in message.joints}
     if missing := [name for name in JOINTS if name not in joints]:
         raise InputError(f"skeleton {message.id} lacks the joints {', '.join(missing)}: give all 15")

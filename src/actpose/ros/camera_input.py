@@ -1,5 +1,6 @@
 """One camera's topics, turned into frames."""
 
+import math
 import re
 import time
 from collections import deque
@@ -9,8 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from actpose_ros.msg import SightingArray
+from rclpy.utilities import get_rmw_implementation_identifier
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from actpose.cameras.camera import Camera
 from actpose.cameras.synchronizer import Source
 from actpose.errors import InputError
 from actpose.formats.ros.camera_info import USUAL_STREAMS
@@ -18,18 +21,20 @@ from actpose.formats.ros.images import picture_of, size_of, stamp_of
 from actpose.formats.ros.messages import topic_name
 from actpose.formats.trajectory import HOLD
 from actpose.records import Frame
+from actpose.ros.camera_model import CameraModel
+from actpose.ros.conversions import read_sighting
+from actpose.ros.depth_input import DepthInput
 from actpose.ros.diagnostics import ERROR, STALE, Status
-from actpose.ros.follower import Follower
-from actpose.ros.mount import Mount
+from actpose.ros.follower import IMAGE_QUEUE_DEPTH, Follower
 from actpose.ros.node import StageNode
-from actpose.ros.wire import read_sighting
 
-_DEPTH = 3
-"""Images that DDS keeps for us. It drops the oldest, so a node that is too slow lags by no more than these."""
 _PATIENCE = 0.3
 """Seconds that an image waits for its TF and CameraInfo."""
 _DISCOVERY_SECONDS = 2.0
+_REJECTION_SECONDS = 3.0
+"""For so long a single bad image is reported, so that the diagnostics and the log cannot miss it."""
 _SAMPLE_STRIDE = 61
+"""Bytes between those that tell whether a picture has changed. A prime, so that it meets every channel and column."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Shot:
     """Seconds for which the camera has sent this very picture."""
 
 
-class _Unplaced(NamedTuple):
+class _Waiting(NamedTuple):
     arrival: float
     message: Any
     size: tuple[int, int] | None
@@ -48,20 +53,30 @@ class _Unplaced(NamedTuple):
     unchanged: float
 
 
-class Feed:
-    """Calls `deliver` with each image once it knows the camera's lens, and its place at the image's stamp."""
+class CameraInput:
+    """Calls `on_shot` with each image once it knows the camera's lens, and its pose at the image's stamp."""
 
-    def __init__(self, node: StageNode, mount: Mount, deliver: Callable[[Shot], None]) -> None:
-        self.name, self.plan, self._mount = mount.plan.name, mount.plan, mount
+    def __init__(self, node: StageNode, model: CameraModel, on_shot: Callable[[Shot], None]) -> None:
+        self.name, self.plan, self._model = model.plan.name, model.plan, model
         self._heard: Source[Any] = Source()
         self.unchanged = 0.0
-        self._node, self._deliver = node, deliver
-        self._images = Follower(node, self._receive, _DEPTH)
-        self._info = Follower(node, mount.learn, 1)
+        self._node, self._on_shot = node, on_shot
+        self._images = Follower(node, self._receive, IMAGE_QUEUE_DEPTH)
+        self._info = Follower(node, model.learn, 1)
+        self.depth = DepthInput(node, model, self.deliver)
         self._topics = _topics(self.name, self.plan.topic, node.settings.ros.own_detector)
-        self._waiting: deque[_Unplaced] = deque()
+        self._waiting: deque[_Waiting] = deque()
         self._sample, self._changed_at = b"", 0.0
         self._problem = ""
+        """Why the latest image was rejected."""
+        self._has_delivered = False
+        self.rejected = 0
+        self._rejection, self._rejected_at = "", -math.inf
+
+    @property
+    def rejection(self) -> str:
+        """What was wrong with a recent image, while the others are used."""
+        return self._rejection if time.monotonic() - self._rejected_at < _REJECTION_SECONDS else ""
 
     @property
     def topic(self) -> str:
@@ -74,6 +89,7 @@ class Feed:
     def close(self) -> None:
         self._images.close()
         self._info.close()
+        self.depth.close()
 
     def follow(self) -> None:
         """Look for the publishers, unless all is well."""
@@ -81,22 +97,43 @@ class Feed:
             self._images.follow(self._topics)
             is_wanted = self.topic and self.plan.calibration is None
             self._info.follow({_info_topic(self.topic): (CameraInfo,)} if is_wanted else {})
+        self.depth.follow(self.topic)
 
-    def place(self) -> None:
-        """Deliver the images whose TF has come, and give up on those that have waited too long."""
+    def deliver(self) -> None:
+        """Deliver the images whose TF has come. Give up on one that has waited too long, or holds up a sound one."""
         while self._waiting:
-            arrival, message, size, content, unchanged = self._waiting[0]
-            is_overdue = time.monotonic() - arrival > _PATIENCE
+            first = self._waiting[0]
+            stamp = stamp_of(first.message)
+            if self.depth.is_awaited(stamp, first.arrival):
+                return
+            is_overdue = time.monotonic() - first.arrival > _PATIENCE
             try:
-                camera = self._mount.camera(self.topic, message, size, hold=HOLD if is_overdue else 0.0)
+                camera = self._camera(first, hold=HOLD if is_overdue else 0.0)
             except InputError as error:
-                if not is_overdue:
+                if not (is_overdue or self._next_is_ready()):
                     return
-                self._problem = str(error)
+                self._reject(error)
             else:
-                self._problem = ""
-                self._deliver(Shot(Frame(camera, stamp_of(message), **content), message.header, unchanged))
+                self._problem, self._has_delivered = "", True
+                frame = Frame(camera, stamp, depth=self.depth.depth_for(camera, stamp), **first.content)
+                self._on_shot(Shot(frame, first.message.header, first.unchanged))
             self._waiting.popleft()
+
+    def _camera(self, image: _Waiting, hold: float) -> Camera:
+        return self._model.camera(self.topic, image.message, image.size, hold)
+
+    def _next_is_ready(self) -> bool:
+        try:
+            return len(self._waiting) > 1 and bool(self._camera(self._waiting[1], 0.0))
+        except InputError:
+            return False
+
+    def _reject(self, error: InputError) -> None:
+        self._problem = re.sub(f"^camera {re.escape(self.name)}:? ", "", str(error))
+        self.rejected += 1
+        if self._has_delivered:  # Until then it is no odd image, but a driver or TF that has yet to start.
+            self._rejection = f"dropped {self.rejected} of its images, the latest because {self._problem}"
+            self._rejected_at = time.monotonic()
 
     def fault(self) -> Status | None:
         """Why the camera delivers nothing."""
@@ -106,12 +143,11 @@ class Feed:
         if self.delivers:
             return None
         if not self._heard.is_silent(now):
-            return Status(subject, ERROR, re.sub(f"^{re.escape(subject)}:? ", "", self._problem))
+            return Status(subject, ERROR, self._problem, {"rejected": self.rejected})
         if now - self._images.since < _DISCOVERY_SECONDS:
             return Status(subject, STALE, f"connecting to {topic}")
         if self._heard.arrival < self._images.since:
-            remedy = "if its images are large, give its driver actpose's fastdds.xml"
-            return Status(subject, STALE, f"{topic} has a publisher, but nothing has arrived: {remedy}")
+            return Status(subject, STALE, f"{topic} has a publisher, but nothing has arrived: {_transport_remedy()}")
         return Status(subject, STALE, f"nothing on {topic} for {now - self._heard.arrival:.0f} s: check its driver")
 
     def _sought(self) -> str:
@@ -132,16 +168,25 @@ class Feed:
                 size = size_of(message, content["picture"])
                 self._compare(message.data, stamp)
         except InputError as error:
-            self._problem = str(error)
+            self._reject(error)
             return
-        self._waiting.append(_Unplaced(now, message, size, content, self.unchanged))
-        self.place()
+        self._waiting.append(_Waiting(now, message, size, content, self.unchanged))
+        self.deliver()
 
     def _compare(self, data: Any, stamp: float) -> None:
         sample = np.frombuffer(data, np.uint8)[::_SAMPLE_STRIDE].tobytes()
         if sample != self._sample or stamp < self._changed_at:
             self._sample, self._changed_at = sample, stamp
         self.unchanged = stamp - self._changed_at
+
+
+def _transport_remedy() -> str:
+    if "fastrtps" not in get_rmw_implementation_identifier():
+        return "check its driver, and that the middleware carries messages as large as its images"
+    return (
+        "if its images are large, give its driver actpose's fastdds.xml; between containers that share no /dev/shm, "
+        "set FASTDDS_BUILTIN_TRANSPORTS=UDPv4 instead"
+    )
 
 
 def _topics(camera: str, given: str, own_detector: bool) -> dict[str, tuple[type, ...]]:

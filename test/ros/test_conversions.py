@@ -10,7 +10,7 @@ from rosbags.typesys import Stores, get_typestore
 from actpose.cameras.synchronizer import Entry, Group
 from actpose.formats.ros.messages import bag_builder, header_message, view_message
 from actpose.records import Layer, Sighting, View
-from actpose.ros.wire import build, read_observations
+from actpose.ros.conversions import build, read_observations
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
 BUILD_FOR_BAGS = bag_builder(STORE)

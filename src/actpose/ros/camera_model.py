@@ -1,4 +1,4 @@
-"""A live camera's lens and place: from the calibration file as far as it tells, else from CameraInfo and TF."""
+"""A live camera's lens and pose: from the calibration file as far as it tells, else from CameraInfo and TF."""
 
 from typing import Any
 
@@ -8,17 +8,20 @@ from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.errors import InputError
 from actpose.formats.ros.camera_info import check_suits, frame_from_view, lens_of, looks_rectified
+from actpose.formats.ros.depth import DepthCamera
 from actpose.formats.ros.images import stamp_of
-from actpose.ros.places import Places
 from actpose.ros.rig import CameraPlan
+from actpose.ros.tf_listener import TfListener
 
 
-class Mount:
-    def __init__(self, plan: CameraPlan, places: Places) -> None:
-        self.plan, self._places = plan, places
+class CameraModel:
+    def __init__(self, plan: CameraPlan, tf: TfListener) -> None:
+        self.plan, self._tf = plan, tf
         self._info: Any = None
         self._optics: dict[tuple, tuple[Lens, np.ndarray]] = {}
         self._camera: Camera | None = None
+        self.frame, self._frame_from_camera = "", np.eye(4)
+        """Those of the latest image."""
 
     def learn(self, info: Any) -> None:
         """Keep a CameraInfo, whatever its stamp: drivers send it once, or stamp it zero."""
@@ -29,19 +32,24 @@ class Mount:
     def camera(self, topic: str, image: Any, size: tuple[int, int] | None, hold: float) -> Camera:
         """At the image's stamp. It is the same object for as long as nothing changes."""
         frame = image.header.frame_id or (self._info.header.frame_id if self._info else "")
-        key = topic, size, self._places.claim(frame, self.plan.name)
+        key = topic, size, self._tf.claim(frame, self.plan.name)
         if key not in self._optics:
             self._optics = {key: self._read_optics(*key)}
         lens, frame_from_camera = self._optics[key]
+        self.frame, self._frame_from_camera = frame, frame_from_camera
         if self.plan.pose is not None:
             pose = self.plan.pose
         elif frame:
-            pose = self._places.lookup(frame, stamp_of(image) - self.plan.offset, hold) @ frame_from_camera
+            pose = self._tf.lookup(frame, stamp_of(image) - self.plan.offset, hold) @ frame_from_camera
         else:
             raise InputError(f"{topic} has no frame_id, so TF cannot place it: set one, or give a calibration file")
         if not (self._camera and self._camera.lens is lens and (self._camera.world_from_camera == pose).all()):
             self._camera = Camera(self.plan.name, lens, pose)
         return self._camera
+
+    def camera_from(self, frame: str) -> np.ndarray:
+        """(4, 4) this camera's lens from a TF frame that is fixed to it."""
+        return np.linalg.solve(self._frame_from_camera, self._tf.between(self.frame, frame))
 
     def _read_optics(self, topic: str, size: tuple[int, int] | None, shares_frame: bool) -> tuple[Lens, np.ndarray]:
         rectified = looks_rectified(topic) if self.plan.rectified is None else self.plan.rectified
@@ -52,6 +60,32 @@ class Mount:
             raise InputError(f"no CameraInfo has come beside {topic}: publish one, or give a calibration file")
         lens = lens_of(self._info, self.plan.name, size, rectified)
         return lens, frame_from_view(self._info, rectified, shares_frame)
+
+
+class DepthModel:
+    """The depth camera that is fixed to a colour camera."""
+
+    def __init__(self, colour: CameraModel) -> None:
+        self._colour = colour
+        self._info: Any = None
+        self._known: dict[tuple, DepthCamera] = {}
+        self._beside: dict[Camera, Camera] = {}
+
+    def learn(self, info: Any) -> None:
+        """An uncalibrated CameraInfo counts as none, which will do for depth that is aligned."""
+        if info.k[0] and (self._info is None or _content(info) != _content(self._info)):
+            self._info = info
+            self._known.clear()
+
+    def camera(self, topic: str, image: Any, colour: Camera) -> Camera:
+        """It is the same object for as long as nothing changes."""
+        key = topic, image.header.frame_id, getattr(image, "width", 0), getattr(image, "height", 0), colour.lens
+        if key not in self._known:
+            own = DepthCamera.of(topic, image, self._info, colour.lens, self._colour.frame, self._colour.camera_from)
+            self._known, self._beside = {key: own}, {}
+        if colour not in self._beside:
+            self._beside = {colour: self._known[key].beside(colour)}
+        return self._beside[colour]
 
 
 def _content(info: Any) -> tuple:

@@ -1,0 +1,4 @@
+# Everybody who is tracked. The header has the images' stamp and the world frame.
+
+std_msgs/Header header
+Person[] people

@@ -1,27 +1,28 @@
-"""The loop on a whole recording: no frame is dropped, and every run gives the same result."""
+"""The loop on a whole recording. Of files, no frame is dropped, and every run gives the same result."""
 
-import json
 import platform
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, nullcontext, suppress
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
-
-import msgspec
+from typing import TYPE_CHECKING
 
 from actpose.actions.first_pass import FirstPass
-from actpose.actions.takes import recognize
-from actpose.calibration.lone_camera import describe_guess, with_floor
-from actpose.files import check_is_free, staged
-from actpose.formats.door import DOOR_FILE, DoorWriter
+from actpose.calibration.geometry import Geometry, GeometryChanged, with_geometry
+from actpose.errors import InputError
+from actpose.files import check_is_free, check_spares_inputs, claimed, flush_to_disk, staged
+from actpose.formats.door import DoorWriter
 from actpose.formats.frame_sets import synchronize
-from actpose.formats.labels import write_segments
+from actpose.formats.labelling import label_take
+from actpose.formats.read_ahead import read_ahead
 from actpose.formats.recording import Recording
-from actpose.formats.scores import SCORES_FILE
-from actpose.formats.takes import ACTIONS_2D_FILE, ACTIONS_FILE, JOINTS_FILE, TakeWriter, read_motions, write_take
+from actpose.formats.run import Run, write_run
+from actpose.formats.take_folder import PREVIEW_FILE, checksum, geometry_file, replacing, take_files
+from actpose.formats.takes import TakeWriter, read_motions, write_take
+from actpose.formats.views import ViewWriter
 from actpose.pipeline import Pipeline, Step
 from actpose.pose.method import Hindsight
 from actpose.pose.rig.health import complaints
@@ -29,9 +30,9 @@ from actpose.pose.smoothing import smoothed, smoothed_motions
 from actpose.records import FrameSet, Model, Take
 from actpose.settings import Settings
 
-PREVIEW_FILE = "preview.mp4"
-_RUN_FILE = "run.json"
-_RESULT_FILES = (JOINTS_FILE, ACTIONS_FILE, ACTIONS_2D_FILE, SCORES_FILE, DOOR_FILE, _RUN_FILE, PREVIEW_FILE)
+if TYPE_CHECKING:
+    from actpose.drawing.screen import Screen
+
 _LIBRARIES = ("actpose", "numpy", "numba", "ai-edge-litert", "av")
 
 
@@ -41,82 +42,153 @@ class Output:
     preview: bool = False
     smooth: bool = False
     overwrite: bool = False
+    recording: Path | None = None
+    """Where the pictures can be found again."""
+    inputs: tuple[Path, ...] = ()
+    """Further files that the run reads."""
+    options: dict[str, str] = field(default_factory=dict)
+    """What `run.json` is to tell of the command line."""
+    screen: "Screen | None" = None
 
     def check_is_free(self) -> None:
-        check_is_free([self.folder / name for name in _RESULT_FILES], self.overwrite)
+        if self.recording and self.folder.resolve() in (self.recording.resolve(), self.recording.resolve() / "truth"):
+            raise InputError(f"{self.folder} belongs to the recording: choose another folder for the take")
+        check_spares_inputs(take_files(self.folder), [self.recording])
+        check_is_free(take_files(self.folder), self.overwrite)
 
-
-class Run(msgspec.Struct):
-    """What `run.json` holds."""
-
-    settings: Settings
-    smooth: bool
-    versions: dict[str, str]
-    complete: bool = False
-    frames: int = 0
-    people: set[int] = set()
-    notes: list[str] = []
-    timings: dict[str, float] = {}
+    def recording_from_take(self) -> str:
+        if self.recording is None:
+            return ""
+        path, folder = self.recording.absolute(), self.folder.absolute()
+        return str(path.relative_to(folder) if folder in path.parents else path)
 
 
 def track(recording: Recording, pipeline: Pipeline, settings: Settings) -> Iterator[tuple[FrameSet, Step]]:
     """Each set of frames, with what the stages made of it."""
-    for frames in synchronize(recording.frames(), [camera.name for camera in recording.cameras], settings):
-        yield frames, pipeline.step(frames)
+    frames = recording.frames() if recording.live else read_ahead(recording.frames())
+    for frame_set in synchronize(frames, [camera.name for camera in recording.cameras], settings):
+        yield frame_set, pipeline.step(frame_set)
 
 
 def track_to_folder(
     recording: Recording, model: Model, settings: Settings, output: Output, on_frame: Callable[[float], object] = float
 ) -> Run:
-    """Write a take. `on_frame` is told each frame's stamp. Whatever ends the run, the results so far are kept."""
-    output.check_is_free()
+    """Write a take. `on_frame` is told each frame's stamp.
+
+    A run that fails leaves an earlier take as it was. If there is none, its own results so far are kept.
+    """
+    if recording.live and settings.pose.second_pass:
+        raise InputError("pose.second_pass reads the pictures twice: use --record, and then track the recording")
     began = time.perf_counter(), time.process_time()
-    run = Run(
-        settings, output.smooth, {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    output.check_is_free()
+    with claimed(output.folder):
+        output.check_is_free()
+        geometry_name = geometry_file(output.folder, list(output.inputs))
+        given = {path.resolve() for path in output.inputs}
+        earlier = [path for path in take_files(output.folder) if path.exists() and path.resolve() not in given]
+        with replacing(output.folder, earlier) if earlier else nullcontext(output.folder) as folder:
+
+            def attempt(geometry: Geometry) -> Run:
+                run = _new_run(geometry.recording, settings, output, geometry_name)
+                try:
+                    _TakeMaker(folder, geometry, model, output, run, began).make(on_frame)
+                except GeometryChanged:
+                    for path in (*take_files(folder), folder / geometry_name):
+                        path.unlink(missing_ok=True)
+                    raise
+                return run
+
+            return with_geometry(recording, settings, attempt)
+
+
+def _new_run(recording: Recording, settings: Settings, output: Output, geometry_name: str) -> Run:
+    return Run(
+        recording=output.recording_from_take(),
+        cameras=[camera.name for camera in recording.cameras],
+        geometry_file=geometry_name,
+        settings=settings,
+        smooth=output.smooth,
+        options=output.options,
+        versions={"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
     )
-    if not recording.calibrated:
-        recording = with_floor(recording, settings)
-        run.notes.append(describe_guess(recording.cameras[0]))
-    pipeline = Pipeline(model, settings, recording.site)
-    if settings.pose.second_pass:
-        earlier = track(recording, Pipeline(model, settings, recording.site), settings)
-        pipeline.known_actions = FirstPass(
-            smoothed_motions(step.people for _, step in earlier), model, settings
-        ).actions_of
-    run.notes += recording.guesses.values()
-    hindsight = pipeline.estimator.method if isinstance(pipeline.estimator.method, Hindsight) else None
-    if hindsight and output.smooth:
-        hindsight.keep_history()
-    steps = track(recording, pipeline, settings)
-    # Most faults show in the first frame, and must not cost an earlier result.
-    first = list(islice(steps, 1))
-    for name in _RESULT_FILES:
-        (output.folder / name).unlink(missing_ok=True)
 
-    with ExitStack() as files:
-        take = files.enter_context(TakeWriter(output.folder))
-        door = files.enter_context(closing(DoorWriter(output.folder)))
-        files.callback(_write_run, output.folder / _RUN_FILE, run, began)
-        if output.preview:
-            from actpose.drawing.preview import Preview
 
-            preview = files.enter_context(closing(Preview(output.folder / PREVIEW_FILE, recording.cameras)))
-        for frames, step in chain(first, steps):
-            take.add_people(step.people)
-            take.add_actions(step.actions)
-            take.add_actions_2d(step.actions_2d)
-            door.add(step.observations)
-            if output.preview:
-                preview.add(frames, step)
-            run.frames += 1
-            run.people.update(skeleton.person for skeleton in step.people.skeletons)
-            on_frame(frames.stamp)
-        run.notes += complaints(pipeline.estimator.view_health)
-        if output.smooth and run.people:
-            take.close()
-            _smooth_take(output.folder, model, settings, hindsight)
-        run.complete = True
-    return run
+@dataclass
+class _TakeMaker:
+    folder: Path
+    geometry: Geometry
+    model: Model
+    output: Output
+    run: Run
+    began: tuple[float, float]
+    """Wall and CPU seconds."""
+
+    def make(self, on_frame: Callable[[float], object]) -> None:
+        settings, pipeline = self.run.settings, self._pipeline()
+        hindsight = pipeline.estimator.method if isinstance(pipeline.estimator.method, Hindsight) else None
+        if hindsight and self.output.smooth:
+            hindsight.keep_history()
+        steps = self._steps(pipeline)
+        # Most faults show in the first frame, and then leave no files behind.
+        first = list(islice(steps, 1))
+        self._write_run()
+        try:
+            self._write_steps(chain(first, steps), on_frame)
+            self.run.notes += complaints(pipeline.estimator.view_health)
+            if self.output.smooth and self.run.people:
+                _smooth_take(self.folder, self.model, settings, hindsight)
+            flush_to_disk(path for path in take_files(self.folder) if path.exists())
+            self.run.complete = True
+        finally:
+            self.run.notes[:0] = self.geometry.notes
+            self._write_run()
+
+    def _pipeline(self) -> Pipeline:
+        settings, site = self.run.settings, self.geometry.recording.site
+        pipeline = Pipeline(self.model, settings, site)
+        if settings.pose.second_pass:
+            earlier = self._steps(Pipeline(self.model, settings, site))
+            motions = smoothed_motions(step.people for _, step in earlier)
+            pipeline.known_actions = FirstPass(motions, self.model, settings).actions_of
+        return pipeline
+
+    def _steps(self, pipeline: Pipeline) -> Iterator[tuple[FrameSet, Step]]:
+        return self.geometry.checked(track(self.geometry.recording, pipeline, self.run.settings))
+
+    def _write_steps(self, steps: Iterable[tuple[FrameSet, Step]], on_frame: Callable[[float], object]) -> None:
+        recording = self.geometry.recording
+        with ExitStack() as files:
+            take = files.enter_context(TakeWriter(self.folder))
+            views = files.enter_context(ViewWriter(self.folder))
+            door = files.enter_context(closing(DoorWriter(self.folder)))
+            preview = None
+            if self.output.preview or self.output.screen:
+                from actpose.drawing.preview import Preview
+
+                path = self.folder / PREVIEW_FILE if self.output.preview else None
+                preview = files.enter_context(closing(Preview(recording.cameras, path, self.output.screen)))
+            if recording.live:  # Ctrl-C is how it ends.
+                files.enter_context(suppress(KeyboardInterrupt))
+            for frames, step in steps:
+                take.add_people(step.people)
+                take.add_actions(step.actions)
+                take.add_actions_2d(step.actions_2d)
+                views.add(step.observations)
+                door.add(step.observations)
+                self.run.frames += 1
+                self.run.people.update(skeleton.person for skeleton in step.people.skeletons)
+                if preview:
+                    preview.add(frames.frames, step.observations.views, step.people, step.actions)
+                on_frame(frames.stamp)
+
+    def _write_run(self) -> None:
+        """With the geometry, which may change while tracking."""
+        with staged(self.folder / self.run.geometry_file) as place:
+            self.geometry.write(place)
+            self.run.geometry_sha256 = checksum(place)
+        wall, cpu = time.perf_counter() - self.began[0], time.process_time() - self.began[1]
+        self.run.timings = {"wall_seconds": round(wall, 3), "cpu_seconds": round(cpu, 3)}
+        write_run(self.folder, self.run)
 
 
 def _smooth_take(folder: Path, model: Model, settings: Settings, hindsight: Hindsight | None) -> None:
@@ -124,14 +196,7 @@ def _smooth_take(folder: Path, model: Model, settings: Settings, hindsight: Hind
         person: smoothed(hindsight.revised(person, motion) if hindsight else motion)
         for person, motion in read_motions(folder).items()
     }
-    segments = recognize(motions, model, settings, smooth=True)
     # The live result stays whole until the smoothed one is.
     with staged(folder) as place:
         write_take(place, Take(motions))
-        write_segments(place / ACTIONS_FILE, segments)
-
-
-def _write_run(path: Path, run: Run, began: tuple[float, float]) -> None:
-    wall, cpu = time.perf_counter() - began[0], time.process_time() - began[1]
-    run.timings = {"wall_seconds": round(wall, 3), "cpu_seconds": round(cpu, 3)}
-    path.write_text(json.dumps(msgspec.to_builtins(run), indent=2) + "\n")
+        label_take(folder, place, motions, model, settings, smooth=True)

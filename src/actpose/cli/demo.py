@@ -1,15 +1,15 @@
 """`actpose demo`."""
 
-from itertools import count
 from pathlib import Path
 
 import click
 
 from actpose.cli import options
-from actpose.cli.track import Job
+from actpose.files import unused_name
 from actpose.settings import Settings
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample"
+_FOLDER = Path("actpose-demo")
 
 
 @click.command()
@@ -23,9 +23,10 @@ def command(
     out: Path | None, cameras: list[str] | None, model: Path | None, smooth: bool, overwrite: bool, settings: Settings
 ) -> None:
     """Track the bundled sample, 18 rendered seconds from four cameras, and write a preview video."""
-    from actpose.tracking import PREVIEW_FILE, Output
+    from actpose.cli.job import Job
+    from actpose.formats.take_folder import PREVIEW_FILE
 
-    fresh = (Path("actpose-demo" if number == 1 else f"actpose-demo-{number}") for number in count(1))
-    out = out or next(folder for folder in fresh if overwrite or not folder.exists())
-    click.echo(Job(SAMPLE, Output(out, True, smooth, overwrite), settings, model, cameras=cameras).run())
+    out = out or (_FOLDER if overwrite else unused_name(_FOLDER))
+    job = Job((str(SAMPLE),), out, settings, model, cameras=cameras, preview=True, smooth=smooth, overwrite=overwrite)
+    click.echo(job.run())
     click.echo(f"Watch {out / PREVIEW_FILE}")

@@ -24,9 +24,11 @@ def command(result: Path, truth: Path, out: Path | None, as_json: bool, overwrit
     """Compare RESULT, a folder from `track` or `recognize`, with TRUTH: a take, or a recording that has one."""
     from actpose.evaluation.comparison import compare
     from actpose.evaluation.plots import PLOT_FILES, plots
+    from actpose.formats.run import check_is_whole
     from actpose.formats.tables import text_cell, write_table
     from actpose.formats.truth import read_truth
 
+    check_is_whole(result)
     comparison = compare(result, read_truth(truth, settings))
     if as_json:
         click.echo(json.dumps(comparison.figures()))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from actpose.drawing.figures import draw_text
+from actpose.drawing.text import draw_text
 from actpose.records import View
 from actpose.records.components import COLUMNS, MAPS, ROWS, PersonWindow, windows_in
 

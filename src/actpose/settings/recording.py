@@ -32,6 +32,10 @@ class RecordingSettings(Group, frozen=True):
     resized: Annotated[
         bool, Meta(description="The pictures were scaled after calibration, without cropping: scale the lens too.")
     ] = False
+    webcam: Annotated[
+        tuple[str, ...],
+        Meta(description="FFmpeg's options for a webcam, such as `video_size=1280x720,input_format=mjpeg`."),
+    ] = ()
     depth: Annotated[bool, Meta(description="Read depth images, where a recording has them.")] = True
     depth_unit: Annotated[float, Meta(description="Metres for each step of a 16-bit depth image.", gt=0.0, le=1.0)] = (
         0.001

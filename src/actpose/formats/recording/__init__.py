@@ -10,9 +10,11 @@ from actpose.errors import InputError
 from actpose.formats.calibration import find_calibration, load_calibration
 from actpose.formats.reading import entries
 from actpose.formats.recording import humaneva, tum_kitchen
+from actpose.formats.recording.addresses import is_live
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.depth import with_depth
 from actpose.formats.recording.folder import open_folder, open_lone_video
+from actpose.formats.recording.live import LiveRig
 from actpose.formats.recording.site import open_site
 from actpose.formats.takes import read_take
 from actpose.records import Take
@@ -24,9 +26,15 @@ _BAG_FILE = re.compile(r".+\.(bag|mcap|db3)(\.zstd|\.active)?")
 
 
 def open_recording(
-    path: Path, settings: Settings, calibration: Path | None = None, cameras: list[str] | None = None
+    path: Path | str, settings: Settings, calibration: Path | None = None, cameras: list[str] | None = None
 ) -> Recording:
-    """`calibration` replaces the recording's own. `cameras` chooses some by name."""
+    """`calibration` replaces the recording's own. `cameras` chooses some by name.
+
+    `path` may also be a webcam's number or device, or a stream's URL.
+    """
+    if is_live(path):
+        return LiveRig([str(path)], settings, calibration, cameras).recording
+    path = Path(path)
     if trial := humaneva.find_trial(path):
         recording = trial.open(settings, calibration, cameras)
     else:

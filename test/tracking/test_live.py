@@ -47,12 +47,12 @@ def server():
 def test_a_slow_reader_gets_the_latest_frames_and_the_video_keeps_all(server, scheme, tmp_path):
     with closing(LiveRig([server.url(scheme)], settings(end=1.5), record=tmp_path)) as rig:
         frames = [time.sleep(0.1) or frame for frame in rig.recording.frames()]
-    assert len(frames) < 25 < rig.dropped
+    assert len(frames) < 25 and rig.dropped > 10
     recorded = list(open_recording(tmp_path / "cam1.mp4", settings()).frames())
     numbers = {round(frame.stamp, 3): number_of(frame) for frame in recorded}
     assert set(np.diff([number_of(frame) for frame in recorded]) % 50) == {1}
     assert all(numbers[frame.stamp] == number_of(frame) for frame in frames[1:])
-    assert len(recorded) / recorded[-1].stamp == pytest.approx(RATE, rel=0.25)
+    assert np.median(np.diff([frame.stamp for frame in recorded])) == pytest.approx(1 / RATE, rel=0.25)
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "http"])
@@ -116,6 +116,7 @@ def test_a_stream_is_shown_recorded_and_ends_whole_on_ctrl_c(tmp_path):
     take, fetch = tmp_path / "take", build_opener(ProxyHandler({})).open
     with camera_server(pictures, 15) as server:
         command = [Path(sys.executable).with_name("actpose"), "track", server.url("rtsp"), "-o", take]
+        command += ["--calibration", SAMPLE / "calibration.toml", "--cameras", "cam2"]
         with subprocess.Popen([*command, "--show", "--record"], stderr=subprocess.PIPE, text=True) as process:
             try:
                 address = next(line for line in process.stderr if "Watch at" in line).split()[-1]

@@ -33,6 +33,10 @@ _LONGEST_LAG = 2.0
 """Seconds. A frame that seems later than this comes from a clock that was set back."""
 _LEAST_STEP = 0.002
 """Seconds between stamps, so that they still rise when rounded."""
+_LEAST_WAIT, _FIRST_WAITS = 0.008, 3
+"""Seconds between two frames that show that the second was waited for, and how often that must be seen."""
+_LONGEST_BACKLOG = 120
+"""Frames."""
 _WEBCAM_REMEDIES = {
     errno.ENOENT: "there is no such webcam; `ls /dev/video*` lists those that there are",
     errno.EBUSY: "the webcam is busy; close the program that uses it",
@@ -134,18 +138,21 @@ class _Clock:
 
     def __init__(self) -> None:
         self._delay, self._latest = math.inf, -math.inf
-        self._own, self._arrival = -math.inf, 0.0
-        self.has_caught_up = False
-        """At first, the frames that piled up while connecting come all at once."""
+        self._arrival, self._waits, self._count = time.monotonic(), 0, 0
+
+    @property
+    def has_caught_up(self) -> bool:
+        """At first, the frames that piled up while connecting come all at once. Later ones are waited for."""
+        return self._waits >= _FIRST_WAITS or self._count > _LONGEST_BACKLOG
 
     def moment(self, own: float | None, arrival: float) -> float:
-        waited, self._arrival = arrival - self._arrival, arrival
+        elapsed, self._arrival = arrival - self._arrival, arrival
+        self._waits += elapsed > _LEAST_WAIT
+        self._count += 1
         if own is None:
-            self.has_caught_up = True
             return self.rising(arrival)
-        self.has_caught_up |= waited > (own - self._own) / 2
-        expected, delay = self._delay + _CLOCK_DRIFT * waited, arrival - own
-        self._delay, self._own = delay if delay > expected + _LONGEST_LAG else min(delay, expected), own
+        expected, delay = self._delay + _CLOCK_DRIFT * elapsed, arrival - own
+        self._delay = delay if delay > expected + _LONGEST_LAG else min(delay, expected)
         return self.rising(own + self._delay)
 
     def rising(self, moment: float) -> float:

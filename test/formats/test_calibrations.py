@@ -196,3 +196,24 @@ def test_a_real_opencv_file_in_millimetres_with_z_down(data):
 def test_real_files_with_lenses_only(data, file, focal):
     camera = load_calibration(data / "calibrations" / file, settings()).cameras[0]
     assert (camera.lens().focal, camera.world_from_camera) == (pytest.approx(focal, abs=1e-3), None)
+
+
+@pytest.mark.parametrize("unknown", [0, -1])
+def test_easymocap_need_not_know_the_image_size(videos, unknown):
+    rig = {name: own | {"size": [unknown, unknown]} for name, own in sample_rig().items()}
+    CALIBRATION_WRITERS["easymocap"](videos, rig)
+    with (videos / "intri.yml").open("a") as file:
+        file.writelines(f"{side}_{name}: {unknown}\n" for name in rig for side in "HW")
+    cameras = open_recording(videos, settings()).cameras
+    assert_is_the_rig(cameras, sample_rig())
+    assert {camera.lens.size for camera in cameras} == {(640, 480)}
+
+
+def test_caliscopes_older_config_is_found_and_its_pairs_are_no_cameras(tmp_path):
+    rig = {f"port_{name[-1]}": own for name, own in sample_rig().items()}
+    tables = {"charuco": {"columns": 4}, "stereo_1_2": {"rotation": [0, 1, 0], "translation": [1, 0, 0], "RMSE": 0.4}}
+    for name, own in rig.items():
+        (tmp_path / f"{name}.mp4").symlink_to(SAMPLE / f"{own['name']}.mp4")
+        tables[f"cam_{name[-1]}"] = {key: own[key] for key in own if key != "name"} | {"port": int(name[-1])}
+    write_toml(tmp_path / "config.toml", tables)
+    assert_is_the_rig(open_recording(tmp_path, settings()).cameras, rig)

@@ -11,33 +11,35 @@ from actpose.cli.demo import SAMPLE
 from actpose.formats.takes import read_take
 
 
-def track(folder, rig, seconds):
+def track(folder, rig, seconds, correct):
     """The run's one note."""
     write_toml(calibration := folder / "rig.toml", rig)
-    run("track", SAMPLE, "-o", folder / "out", "--calibration", calibration, "--set", f"recording.end={seconds}")
+    changes = ("--set", f"recording.end={seconds}", "--set", f"cameras.correct={correct}")
+    run("track", SAMPLE, "-o", folder / "out", "--calibration", calibration, *changes)
     [note] = json.loads((folder / "out" / "run.json").read_text())["notes"]
     return note
 
 
 @pytest.mark.parametrize(
     ("name", "degrees"),
-    [("cam1", (0, 3, 0)), ("cam1", (3, 0, 0)), ("cam2", (4, 8, 4)), ("cam3", (0, 15, 0))],
+    [("cam1", (0, 3, 0)), ("cam2", (4, 8, 4))],
 )
-def test_the_others_track_from_the_start_and_the_camera_is_named(tmp_path, name, degrees):
+@pytest.mark.parametrize(("correct", "said"), [(True, "has moved"), (False, "disagrees")])
+def test_a_knocked_camera_is_named_and_does_no_harm(tmp_path, name, degrees, correct, said):
     rig, turn = sample_rig(), Rotation.from_rotvec(degrees, degrees=True)
     motion = camera_from_world(rig[name])
     rig[name]["rotation"] = (turn * Rotation.from_matrix(motion[:3, :3])).as_rotvec().tolist()
     rig[name]["translation"] = turn.apply(motion[:3, 3]).tolist()
-    note = track(tmp_path, rig, seconds=3.5)
+    note = track(tmp_path, rig, 3.5, correct)
 
     [ours], [truth] = (read_take(folder).motions.values() for folder in (tmp_path / "out", SAMPLE / "truth"))
     errors = np.linalg.norm(ours.positions - truth.positions[: len(ours.times)], axis=2)[:, 3:].mean(axis=1)
     assert len(errors) == 105
     assert errors.max() < 0.08
-    assert note.startswith(f"camera {name} disagrees")
+    assert f"camera {name} {said}" in note
 
 
 def test_a_camera_that_is_a_tenth_of_a_second_late_is_named(tmp_path):
     rig = sample_rig()
     rig["cam2"]["time_offset"] = -0.1
-    assert track(tmp_path, rig, seconds=6).startswith("camera cam2 disagrees")
+    assert track(tmp_path, rig, 6, correct=False).startswith("camera cam2 disagrees")

@@ -1,14 +1,18 @@
 """Where an uncalibrated camera hangs, told from the heads and feet of the foreground."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
+from actpose.calibration.findings import CameraEstimate, Correction, Estimate
+from actpose.calibration.lone_camera import camera_pose, describe
 from actpose.cues.components.strangers import blobs, ends_of
 from actpose.cues.foreground import Foreground
+from actpose.formats.recording import Recording
 from actpose.records import Frame, People, Site
 
-_INTERVAL = 0.25
+_INTERVAL, _SIGHTINGS = 0.25, 40
 _BORDER = 0.01
 _LEAST_HEIGHT, _SLENDERNESS = 0.15, (2.0, 6.0)
 """As a share of the picture, and over the width."""
@@ -18,6 +22,14 @@ _PITCHES = np.radians(np.arange(-15, 60))
 _USUAL_PITCH, _PITCH_SPREAD = np.radians([15, 12])
 _VOICES = 6
 """Sightings err alike, so however many there are, they count as no more than this."""
+
+
+def place_by_foreground(recording: Recording) -> Estimate:
+    [camera] = recording.cameras
+    people = list(islice(upright_people(recording.frames(), recording.site), _SIGHTINGS))
+    pose = camera_pose(*pitch_and_height(np.array(people))) if people else camera_pose()
+    own = CameraEstimate(camera, Correction(pose))
+    return Estimate({camera.name: own}, summary=describe(own.corrected))
 
 
 def upright_people(frames: Iterable[Frame], site: Site) -> Iterator[np.ndarray]:

@@ -1,93 +1,147 @@
-"""Is the calibration's world the room: metres, z up, the floor at z = 0? The person is the yardstick."""
+"""Is a rig's world the room: metres, z up, the floor at z = 0? The people are the yardstick."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from actpose.calibration.views import View, bone_lengths, median
+from actpose.body.joints import KEYPOINTS
+from actpose.body.vectors import unit
+from actpose.calibration.bundle import travel_of
+from actpose.calibration.findings import Correction, Fault
+from actpose.calibration.ground import ANKLE_HEIGHT, CLEAR_GAIN, Clues, Contacts, Ground, Levels, Z
+from actpose.calibration.rooms import room_levels, rooms_of
+from actpose.calibration.stances import BODY_SIZES, LEAST_STANDING, Stances
+from actpose.calibration.tracklets import PAIRS, USUAL_STATURE, bone_lengths, median, middle
 from actpose.calibration.watching import Watch
-from actpose.formats.space import METRES, Z_UP_FROM, levelling
+from actpose.cameras.camera import Camera
+from actpose.formats.space import METRES, Z_UP_FROM, rigid
 
-_BODY_SIZES = (0.6, 1.3)
-"""From a child to a very tall adult, as shares of the usual."""
 _UNITS = METRES | {"dm": 0.1, "feet": 0.3048, "10 m": 10.0, "100 m": 100.0, "km": 1000.0}
-_MOST_TILT = np.radians(12)
-_ANKLE_HEIGHT = 0.09
-_MOST_FLOOR_ERROR = 0.15
-_LEAST_POSES = 8
+_LEAN, _TRUNK_LEAN = np.radians([4, 15])
+_FOOT_ERROR = 0.025
+_LEAST_TILT = 3.0
+"""Degrees. People are no truer than this."""
+_OFF_FLOOR, _ABOVE_IN_PLACE = 0.15, 0.6
+"""Metres by which feet may be off the floor. Somebody who stays in one place may be on a treadmill or a step."""
+_SEATED_NECK, _STANDING_NECK = 1.05, 1.37
+_GETS_ABOUT = 0.5
+"""Metres of travel from which somebody whose legs are hidden is taken to stand."""
+_EYES = [KEYPOINTS.index("left_eye"), KEYPOINTS.index("right_eye")]
+_ANKLE_TO_EYE = 0.89
+"""As a share of the stature."""
+_FIX = ", or use --fix"
 
 
 @dataclass(frozen=True, eq=False)
 class World:
-    """The room is `turn @ (scale * point) - (0, 0, floor)`."""
-
-    faults: list[str]
-    scale: float
-    turn: np.ndarray
-    floor: float
+    correction: Correction
+    faults: list[Fault]
+    has_feet: bool
+    """Whether anybody stood in full view, without which the floor is a guess."""
 
     def points(self, points: np.ndarray) -> np.ndarray:
-        return self.scale * points @ self.turn.T - (0, 0, self.floor)
+        motion = self.correction.world
+        return self.correction.scale * points @ motion[:3, :3].T + motion[:3, 3]
 
 
-def find_world(points: np.ndarray, level_anyway: bool) -> World:
-    """From a person's limb joints (times, 12, 3). Only what is clearly wrong is changed, unless `level_anyway`."""
-    faults: list[str] = []
-    scale = _scale(median(bone_lengths(points)), faults)
-    shoulders, _, _, hips, _, ankles = (scale * points).reshape(len(points), 6, 2, 3).swapaxes(0, 1)
-    body, trunk = (shoulders - ankles).mean(axis=1), (shoulders - hips).mean(axis=1)
-    straight = np.linalg.norm(body, axis=1) > 2.4 * np.linalg.norm(trunk, axis=1)
-    if straight.sum() < _LEAST_POSES:
-        return World(faults, scale, np.eye(3), 0.0)
-    up = np.median(body[straight], axis=0)
-    turn = _turn(up / np.linalg.norm(up), ankles[straight], faults, level_anyway)
-    floor = float(np.percentile((ankles[straight] @ turn[2]).min(axis=1), 35)) - _ANKLE_HEIGHT
-    if abs(floor) > _MOST_FLOOR_ERROR:
-        faults.append(f"the floor is at a height of {floor:+.2f} m, not 0: move the world's origin, or use --fix")
-    return World(faults, scale, turn, floor if level_anyway or abs(floor) > _MOST_FLOOR_ERROR else 0.0)
+def find_world(
+    points: np.ndarray,
+    people: np.ndarray,
+    cameras: Sequence[Camera],
+    watches: Sequence[Watch],
+    stature: float = 0.0,
+    keeps_scale: bool = True,
+    keeps_floor: bool = True,
+) -> World:
+    """From the keypoints (n, 17, 3) of the numbered `people`. What is kept is changed only where clearly wrong."""
+    faults: list[Fault] = []
+    size = median(bone_lengths(points))
+    if not np.isfinite(size):
+        return World(Correction(), faults, False)
+    bodies = Stances(np.tile(np.eye(4), (len(points), 1, 1)), points / size, people)
+    standing, up = _standing(bodies, cameras)
+    scale = _scale(size, faults) if keeps_scale else 1 / size
+    if stature and not keeps_scale:
+        scale *= stature / _stature(standing, up)
+    clues = _clues(replace(bodies, points=scale * points), standing.points * size * scale, up)
+
+    ground = clues.as_given()
+    if not keeps_floor or _is_tilted(clues, clues.best_world(up, 30)):
+        for camera, watch in zip(cameras, watches):
+            poses = [camera.world_from_camera] * len(watch.edges)
+            rooms = rooms_of(watch, camera.lens, True, [up @ camera.rotation] * len(poses))
+            clues = clues.with_levels(replace(room_levels(rooms, poses, up), voices=2))
+        best = clues.best_world(up, 30)
+        ground = best if not keeps_floor else _turned(clues, best, faults) if _is_tilted(clues, best) else ground
+
+    floor = float(np.nan_to_num(ground.floor))
+    above = _OFF_FLOOR if len(bodies.walking()) else _ABOVE_IN_PLACE
+    is_level = keeps_floor and ground.degrees < _LEAST_TILT
+    if keeps_floor and (
+        -_OFF_FLOOR < floor < above if clues.contacts.stand else is_level or abs(floor) < _ABOVE_IN_PLACE
+    ):
+        floor = 0.0
+    elif is_level:
+        faults.append(Fault(f"the floor is at a height of {floor:+.2f} m, not 0", "move the world's origin" + _FIX))
+    return World(Correction(rigid(ground.turn, -floor * Z), scale=scale), faults, clues.contacts.stand)
 
 
-def _scale(size: float, faults: list[str]) -> float:
-    if is_body_size(size):
+def _standing(bodies: Stances, cameras: Sequence[Camera]) -> tuple[Stances, np.ndarray]:
+    """Those who stand, and about where up is. Somebody who lies is straight too, but does not walk."""
+    if len(walking := bodies.walking()) >= LEAST_STANDING:
+        up = unit(np.median(walking.axes, axis=0))
+    else:
+        up = -np.mean([camera.rotation[:, 1] for camera in cameras], axis=0)
+        trunks = bodies.trunks[bodies.trunks @ up > 0.5]
+        up = unit(np.median(trunks, axis=0)) if len(trunks) else Z
+    return bodies[bodies.is_straight & (bodies.axes @ up > np.cos(np.radians(35)))], up
+
+
+def _stature(standing: Stances, up: np.ndarray) -> float:
+    """The height of the eyes tells it better than the bones do. People are seldom at their full height."""
+    heights = (standing.points[:, _EYES].mean(axis=1) - middle(standing.points, "ankle")) @ up
+    heights = heights[np.isfinite(heights)]
+    return float(np.percentile(heights, 75)) / _ANKLE_TO_EYE if len(heights) >= LEAST_STANDING else USUAL_STATURE
+
+
+def _clues(bodies: Stances, standing: np.ndarray, up: np.ndarray) -> Clues:
+    """Of `standing` keypoints if there are enough; else of trunks, as round a desk."""
+    if stand := len(standing) >= LEAST_STANDING:
+        axes, lean = unit(middle(standing, "shoulder") - middle(standing, "ankle")), _LEAN
+        points, clearance, error = standing[:, PAIRS["ankle"]], ANKLE_HEIGHT, _FOOT_ERROR
+    else:
+        axes, lean, error = bodies[bodies.trunks @ up > 0.5].trunks, _TRUNK_LEAN, 0.3
+        points, clearance = bodies.points[:, PAIRS["ankle"]], ANKLE_HEIGHT
+        if np.isfinite(points).all(axis=2).any(axis=1).mean() < 0.3:
+            points = middle(bodies.points, "shoulder")[:, None]
+            clearance = _STANDING_NECK if travel_of(bodies.points) > _GETS_ABOUT else _SEATED_NECK
+        points = points[np.isfinite(points).all(axis=2).any(axis=1)]
+    poses, ones = np.tile(np.eye(4), (max(len(points), len(axes)), 1, 1)), np.ones(len(points))
+    contacts = Contacts(poses[: len(points)], points, clearance * ones, np.nan * points[:, 0], error * ones, stand)
+    return Clues([Levels.across(poses[: len(axes)], axes, np.full(len(axes), lean), 2)], contacts)
+
+
+def _is_tilted(clues: Clues, best: Ground) -> bool:
+    return clues.as_given().cost - best.cost > CLEAR_GAIN and best.degrees > _LEAST_TILT
+
+
+def _turned(clues: Clues, best: Ground, faults: list[Fault]) -> Ground:
+    """Another axis of the given world, if one is up."""
+    for axis, turn in Z_UP_FROM.items():
+        if turn[2] @ best.turn[2] > np.cos(np.radians(_LEAST_TILT)):
+            faults.append(Fault(f"wrong up axis: people stand along {axis}", f"add `--set recording.up={axis}`{_FIX}"))
+            return clues.as_given(turn)
+    faults.append(Fault(f"wrong up axis: people stand {best.degrees:.0f} degrees off z", "lay the board flat" + _FIX))
+    return best
+
+
+def _scale(size: float, faults: list[Fault]) -> float:
+    if BODY_SIZES[0] < size < BODY_SIZES[1]:
         return 1.0
-    unit = min(_UNITS, key=lambda unit: abs(np.log(size * _UNITS[unit])))
-    known = 0.8 < size * _UNITS[unit] < 1.2
-    cause = f"lengths seem to be in {unit}" if known else "the size of the calibration board may have been mistyped"
-    faults.append(
-        f"wrong units: the person comes out {1.72 * size:.3g} m tall, so {cause}: correct every camera's translation "
-        "or recording.unit, or use --fix"
-    )
-    return _UNITS[unit] if known else 1 / size
-
-
-def _turn(up: np.ndarray, ankles: np.ndarray, faults: list[str], level_anyway: bool) -> np.ndarray:
-    axis = max(Z_UP_FROM, key=lambda axis: up @ Z_UP_FROM[axis][2])
-    if np.arccos(min(up @ Z_UP_FROM[axis][2], 1.0)) > _MOST_TILT:
-        tilt = np.degrees(np.arccos(up[2]))
-        faults.append(f"wrong up axis: the person leans {tilt:.0f} degrees from z: lay the board flat, or use --fix")
-    elif not level_anyway:
-        if axis != "z":
-            faults.append(
-                f"wrong up axis: the person stands along {axis}: add `--set recording.up={axis}`, or use --fix"
-            )
-        return Z_UP_FROM[axis]
-    # People lean as they walk. The plane of their feet tells better, as far as they have walked about.
-    turn = levelling(up)
-    feet = ankles @ turn.T
-    feet = feet[np.arange(len(feet)), feet[..., 2].argmin(axis=1)]
-    feet -= feet.mean(axis=0)
-    slope = np.linalg.solve(feet[:, :2].T @ feet[:, :2] + 0.1 * len(feet) * np.eye(2), feet[:, :2].T @ feet[:, 2])
-    return levelling(np.array([*-slope, 1.0])) @ turn
-
-
-def size_on_floor(watch: Watch) -> float:
-    """For a camera on its own: the size, as a share of the usual, of a person who stands on its floor."""
-    view = View.of(watch, watch.cameras[0])
-    heights = np.array([camera.centre[2] for camera in watch.cameras]) - _ANKLE_HEIGHT
-    descents = np.einsum("trki,ti->trk", view.rays[:, :, -2:], [-camera.rotation[2] for camera in watch.cameras])
-    return median(heights[:, None] / np.maximum(descents.max(axis=-1), 1e-3) / view.distances)
-
-
-def is_body_size(size: float) -> bool:
-    """An unknown size, NaN, is no fault."""
-    return not (size < _BODY_SIZES[0] or size > _BODY_SIZES[1])
+    name = min(_UNITS, key=lambda name: abs(np.log(size * _UNITS[name])))
+    is_known = 0.8 < size * _UNITS[name] < 1.2
+    cause = f"lengths seem to be in {name}" if is_known else "the size of the calibration board may have been mistyped"
+    what = f"wrong units: people come out {USUAL_STATURE * size:.3g} m tall, so {cause}"
+    faults.append(Fault(what, "correct every camera's translation or recording.unit" + _FIX))
+    return _UNITS[name] if is_known else 1 / size

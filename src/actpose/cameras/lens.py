@@ -35,7 +35,13 @@ class Lens:
     def usual(cls, size: tuple[int, int]) -> "Lens":
         """A guess for an uncalibrated camera: webcams and phones see about 72 degrees from corner to corner."""
         focal = np.hypot(*size) / 2 / np.tan(_USUAL_DIAGONAL_VIEW / 2)
-        return cls(size, np.array([[focal, 0, size[0] / 2], [0, focal, size[1] / 2], [0, 0, 1]]), np.zeros(4))
+        return cls.radial(size, focal)
+
+    @classmethod
+    def radial(cls, size: tuple[int, int], focal: float, k: float = 0.0, centre: np.ndarray | None = None) -> "Lens":
+        """With square pixels and the distortion 1 + k r^2 + k^2 r^4, which never folds back."""
+        x, y = np.divide(size, 2) if centre is None else centre
+        return cls(size, np.array([[focal, 0, x], [0, focal, y], [0, 0, 1]]), np.array([k, k * k, 0, 0]))
 
     @property
     def focal(self) -> float:

@@ -19,6 +19,7 @@ COMMANDS = {
     "recognize": "Name the actions in a take, from its joints alone.",
     "train": "Learn a model from labelled takes.",
     "evaluate": "Compare a result with the truth.",
+    "calibrate": "Find lenses, poses, clocks and the floor from the people in a recording.",
     "check": "Tell whether a camera rig is right.",
     "convert": "Convert recordings, motion capture and takes.",
     "play": "Publish a recording as cameras would (ROS 2).",

@@ -1,6 +1,7 @@
 """Other tools' units and up axes, and rigid motions as 4x4 matrices."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "inch": 0.0254}
 
@@ -14,6 +15,9 @@ Z_UP_FROM = {
 }
 """For each up axis, the turn that makes it z: about x where that will do, else about y. The last row is the axis."""
 
+BODY_FROM_OPTICAL = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
+"""REP 103: a camera's body frame has x forward and z up, and its optical frame z forward and y down."""
+
 
 def rigid(rotation: np.ndarray, translation: np.ndarray) -> np.ndarray:
     motion = np.eye(4)
@@ -24,16 +28,4 @@ def rigid(rotation: np.ndarray, translation: np.ndarray) -> np.ndarray:
 def levelling(up: np.ndarray) -> np.ndarray:
     """The least rotation that turns the direction `up` into z."""
     x, y, z = up / np.linalg.norm(up)
-    return rotation_of(np.array([y, -x, 0, 1 + z])) if z > -1 + 1e-9 else Z_UP_FROM["-z"]
-
-
-def rotation_of(quaternion: np.ndarray) -> np.ndarray:
-    """From xyzw of any length. SciPy would do, but takes longer to import than a short clip takes to track."""
-    x, y, z, w = (quaternion / np.linalg.norm(quaternion)).tolist()
-    return np.array(
-        [
-            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
-            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
-            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
-        ]
-    )
+    return Rotation.from_quat([y, -x, 0, 1 + z]).as_matrix() if z > -1 + 1e-9 else Z_UP_FROM["-z"]

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from actpose.errors import InputError
 from actpose.formats.reading import blaming, read_text
-from actpose.formats.space import rigid, rotation_of
+from actpose.formats.space import rigid
 from actpose.formats.tables import number
 
 HOLD = 0.25
 """Seconds for which the first and the last pose still count, since poses and pictures rarely start and end together."""
+_MOST_SURPLUS = 30
+"""So many times the length of its video a trajectory in seconds may last."""
 _LAYOUT = "write each line as `time tx ty tz qx qy qz qw`"
 
 
@@ -31,6 +34,21 @@ class Trajectory:
         self.times.insert(index, time)
         self._poses.insert(index, pose)
 
+    def timed_like(self, duration: float | None) -> "Trajectory":
+        """In seconds from the first frame of a video that lasts so long.
+
+        The unit is the largest in which poses come every second or more often. Times that start after half of the
+        video are on some other clock, and then the first pose is the first frame's.
+        """
+        times = np.array(self.times)
+        step = np.median(np.diff(times)) if len(times) > 1 else 0.0
+        is_seconds = np.ptp(times) < _MOST_SURPLUS * (duration or 0) or step < 1
+        times /= 1 if is_seconds else next((unit for unit in (1e3, 1e6) if step < unit), 1e9)
+        is_on_own_clock = times[0] > min((duration or np.inf) / 2, 1e5)
+        timed = Trajectory()
+        timed.times, timed._poses = (times - times[0] * is_on_own_clock).tolist(), self._poses
+        return timed
+
     def forget_before(self, time: float) -> None:
         count = max(bisect.bisect(self.times, time) - 1, 0)
         del self.times[:count], self._poses[:count]
@@ -42,17 +60,13 @@ class Trajectory:
         after = bisect.bisect(self.times, time)
         if after in (0, len(self.times)):
             pose = np.array(self._poses[max(after - 1, 0)])
-            return rigid(rotation_of(pose[3:]), pose[:3])
+            return rigid(Rotation.from_quat(pose[3:]).as_matrix(), pose[:3])
         share = (time - self.times[after - 1]) / (self.times[after] - self.times[after - 1])
         first, second = np.array(self._poses[after - 1 : after + 1])
-        return rigid(rotation_of(_slerp(first[3:], second[3:], share)), first[:3] + share * (second[:3] - first[:3]))
-
-
-def _slerp(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
-    first, second = first / np.linalg.norm(first), second / np.linalg.norm(second)
-    cosine = float(first @ second)
-    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
-    return math.sin((1 - share) * angle) * first + math.copysign(math.sin(share * angle), cosine) * second
+        start = Rotation.from_quat(first[3:])
+        turn = start.inv() * Rotation.from_quat(second[3:])
+        rotation = start * Rotation.from_rotvec(share * turn.as_rotvec())
+        return rigid(rotation.as_matrix(), first[:3] + share * (second[:3] - first[:3]))
 
 
 def read_trajectory(path: Path) -> Trajectory:

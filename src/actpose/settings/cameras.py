@@ -22,6 +22,18 @@ class CameraSettings(Group, frozen=True):
             le=5.0,
         ),
     ] = 0.1
+    correct: Annotated[
+        bool, Meta(description="Correct given poses, clocks and floor where the people clearly show them to be wrong.")
+    ] = True
+    person_height: Annotated[
+        float,
+        Meta(
+            description="Metres. Gives the scale of cameras that are placed from the people. 0: usual.", ge=0.0, le=2.5
+        ),
+    ] = 0.0
+    save_to: Annotated[
+        str, Meta(description="A TOML file to which live cameras save their calibration whenever it changes.")
+    ] = ""
 
     def offset_of(self, cameras: Collection[str]) -> dict[str, float]:
         offsets = by_camera("cameras.offsets", self.offsets, cameras)

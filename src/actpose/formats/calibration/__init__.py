@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from actpose.cameras.camera import Camera
 from actpose.errors import InputError
@@ -16,7 +16,7 @@ from actpose.formats.calibration.layouts import calibration_in
 from actpose.formats.calibration.trees import PARSERS, Tree, read_tree, text
 from actpose.formats.calibration.world import in_our_world
 from actpose.formats.names import listed, match_names
-from actpose.formats.reading import blaming, entries
+from actpose.formats.reading import blaming, entries, read_text
 from actpose.settings import Settings
 
 __all__ = [
@@ -79,7 +79,8 @@ def _by_usual_name(folder: Path) -> Path | None:
         if found and found[0].suffix.lower() == ".toml":
             names = listed([path.name for path in found])
             raise InputError(f"{folder} holds several calibrations ({names}): choose one with --calibration")
-    return None
+    config = folder / "config.toml"  # Anipose and Pose2Sim keep mere settings under this name.
+    return config if config.is_file() and re.search(r"(?m)^\[cam_\d+\]", read_text(config)) else None
 
 
 def _camera_files(folder: Path) -> list[Path]:
@@ -114,21 +115,29 @@ def _read_file(path: Path) -> Calibration:
 
 
 def write_calibration(
-    path: Path, cameras: Sequence[Camera], time_offsets: Mapping[str, float] = {}, fps: float | None = None
+    path: Path,
+    cameras: Sequence[Camera],
+    time_offsets: Mapping[str, float] = {},
+    fps: float | None = None,
+    moving: Collection[str] = (),
 ) -> None:
-    """In the layout of Anipose and Pose2Sim, in metres with z up."""
+    """In the layout of Anipose and Pose2Sim, in metres with z up. A `moving` camera has its first pose."""
     import tomli_w
 
     tables: dict[str, dict] = {}
     for index, camera in enumerate(cameras):
         camera_from_world = np.linalg.inv(camera.world_from_camera)
-        tables[f"cam_{index}"] = {
+        table = tables[f"cam_{index}"] = {
             "name": camera.name,
             "size": list(camera.lens.size),
             "matrix": camera.lens.matrix.tolist(),
             "distortions": camera.lens.distortion.tolist(),
-            "rotation": cv2.Rodrigues(camera_from_world[:3, :3])[0].ravel().tolist(),
+            "rotation": Rotation.from_matrix(camera_from_world[:3, :3]).as_rotvec().tolist(),
             "translation": camera_from_world[:3, 3].tolist(),
             "fisheye": camera.lens.fisheye,
-        } | ({"time_offset": time_offsets[camera.name]} if time_offsets.get(camera.name) else {})
+        }
+        if camera.name in moving:
+            table["moves"] = True
+        if time_offsets.get(camera.name):
+            table["time_offset"] = float(time_offsets[camera.name])
     path.write_text(tomli_w.dumps(tables | {"metadata": {"fps": fps} if fps else {}}), encoding="utf-8")

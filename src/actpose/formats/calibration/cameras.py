@@ -1,7 +1,7 @@
 """What a calibration tells. Any part may be missing: the image size, or the camera's place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,12 +23,17 @@ class CameraCalibration:
     time_offset: float = 0.0
     """Seconds by which this camera's stamps are ahead of the others'."""
     topic: str = ""
+    moves: bool = False
+    """Then its pose is only the first of a take, and says nothing of a recording."""
 
     def __post_init__(self) -> None:
         if min(self.matrix[0, 0], self.matrix[1, 1]) <= 0:
             raise ValueError("its focal length is not above zero, so it is not calibrated")
         if not np.allclose(self.matrix[2], (0, 0, 1)) or self.matrix[1, 0]:
             raise ValueError("its camera matrix is not laid out as fx 0 cx, 0 fy cy, 0 0 1")
+
+    def for_recording(self) -> "CameraCalibration":
+        return replace(self, world_from_camera=None) if self.moves else self
 
     def fits(self, size: tuple[int, int] | None) -> bool:
         if size is None:
@@ -81,7 +86,7 @@ class Calibration:
     def match(self, names: Sequence[str]) -> dict[str, CameraCalibration]:
         """The camera for each name. A lone camera fits a lone name, whatever they are called."""
         if len(names) == len(self.cameras) == 1:
-            return {names[0]: self.cameras[0]}
+            return {names[0]: self.cameras[0].for_recording()}
         own = {camera.name: camera for camera in self.cameras}
         topics = {camera.topic: camera for camera in self.cameras if camera.topic}
         found = {name: own[other] for name, other in match_names(names, list(own)).items()}
@@ -91,4 +96,4 @@ class Calibration:
                 f"{self.path} has no calibration for camera {missing[0]}, only for {listed(list(own))}: "
                 "add it, make the names agree, or leave it out with --cameras"
             )
-        return {name: found[name] for name in names}
+        return {name: found[name].for_recording() for name in names}

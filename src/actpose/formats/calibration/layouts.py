@@ -33,6 +33,9 @@ def calibration_in(tree: Tree, path: Path, name: str) -> Calibration:
         return Calibration(path, _each(_by_name(cameras)), fps)
     if isinstance(cameras, dict):
         return Calibration(path, _each(_posed_by_caliscope(cameras)), fps)
+    ports = {key: value for key, value in tree.items() if isinstance(value, dict) and "port" in value}
+    if ports:  # caliscope's older config.toml, whose other tables are of the board and of camera pairs.
+        return Calibration(path, _each(_posed_by_caliscope(ports)), fps)
     if find(tree, "names"):
         return Calibration(path, _each(_by_suffix(tree)), fps)  # EasyMocap
     if find(tree, "M1", "K1", "camera_matrix_1"):
@@ -64,7 +67,8 @@ def _camera(name: str, tree: Tree) -> CameraCalibration:
     terms = np.zeros(0) if model == "none" else numbers(tree, *_DISTORTION, counts=(0, *_TERM_COUNTS))
     matrix = numbers(tree, *_MATRIX, counts=(9,)).reshape(3, 3)
     offset = number(tree, "time_offset") or 0.0
-    return CameraCalibration(name, matrix, *distortion_terms(model, terms), _size(tree), _pose(tree), offset)
+    lens = distortion_terms(model, terms)
+    return CameraCalibration(name, matrix, *lens, _size(tree), _pose(tree), offset, moves=flag(tree, "moves"))
 
 
 def _model(tree: Tree) -> str:
@@ -78,7 +82,8 @@ def _size(tree: Tree) -> tuple[int, int] | None:
     keys = ("size", "resolution", "image_size")
     sides = [number(tree, "image_width", "width", "W"), number(tree, "image_height", "height", "H")]
     width, height = numbers(tree, *keys, counts=(2,)) if find(tree, *keys) else sides
-    if width is None or height is None:
+    # EasyMocap writes 0 or -1 for a size that it does not know.
+    if width is None or height is None or width == height in (0, -1):
         return None
     if min(width, height) < 1:
         raise ValueError(f"its image size cannot be {width:g}x{height:g}")

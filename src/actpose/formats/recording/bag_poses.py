@@ -1,6 +1,7 @@
 """Where a bag's cameras are, from its TF."""
 
 import itertools
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,8 @@ class BagPoses:
         if camera.name in self._fixed:
             return self._fixed[camera.name]
         frame_pose = np.eye(4) if camera.frame is None else tree.lookup(self._world, camera.frame, stamp, hold)
+        if camera.frame is not None:
+            frame_pose[2, 3] -= floor_height(tree, self._world, camera.frame, stamp, hold)
         return Camera(camera.name, camera.lens, frame_pose @ camera.frame_from_view)
 
     def static_tree(self, until: float) -> TransformTree:
@@ -65,6 +68,16 @@ class BagPoses:
             return True
         first, last = (own.lookup(self._world, frame, 0) for own in (tree, self.static_tree(np.inf)))
         return not np.allclose(first, last)
+
+
+def floor_height(tree: TransformTree, world: str, frame: str, stamp: float, hold: float = 0.0) -> float:
+    """The z in `world` of the footprint (REP 120) of the robot that carries `frame`; 0 if it has none."""
+    for link in tree.ancestors(frame):
+        prefix, _, name = link.rpartition("/")
+        if name in ("base_link", "base_footprint"):
+            with suppress(NotConnected):
+                return float(tree.lookup(world, f"{prefix}/base_footprint".lstrip("/"), stamp, hold)[2, 3])
+    return 0.0
 
 
 def _world_of(tree: TransformTree, frames: list[str]) -> str:

@@ -1,6 +1,6 @@
 """The one notion of a recording, whatever it is stored as."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from actpose.cameras.camera import Camera
@@ -22,12 +22,16 @@ class Recording:
     duration: float | None = None
     """Seconds from `start` to the end, where the files tell."""
     calibrated: bool = True
-    """False for one camera whose place is unknown. Its pose is the identity, and its lens may be a guess."""
+    """False where the cameras' poses are unknown. They are the identity then."""
     moving: frozenset[str] = frozenset()
     """Names of the cameras that move. Any other is the same object in every frame."""
     calibration: Calibration | None = None
     """The file that the cameras come from, if they do."""
     site: Site = field(default_factory=Site)
+    guessed_lenses: frozenset[str] = frozenset()
+    """Names of the cameras whose lens is only the usual one."""
+    retimed: Callable[[Mapping[str, float]], "Recording"] | None = None
+    """Where each camera has a file of its own: the same, less the seconds by which each one's clock is ahead."""
     live: bool = False
     """True for a webcam or a stream, whose frames can be read only once."""
 

@@ -9,7 +9,7 @@ from actpose.formats.calibration import Calibration, find_calibration, load_cali
 from actpose.formats.names import choose, listed
 from actpose.formats.reading import entries
 from actpose.formats.recording.base import Recording
-from actpose.formats.recording.rig import calibrated_feeds, recording_of
+from actpose.formats.recording.rig import camera_inputs, recording_of
 from actpose.formats.recording.sequences import IMAGE_SUFFIXES, frame_files, open_sequences, sequence
 from actpose.formats.recording.streams import Stream, is_depth
 from actpose.formats.recording.video import VIDEO_SUFFIXES, open_video
@@ -36,8 +36,8 @@ def open_folder(
     folders = [path for path in chosen.values() if path.is_dir()]
     sequences = dict(zip(folders, open_sequences(folders, rate or (calibration.fps if calibration else None))))
     streams = {name: sequences.get(path) or open_video(path, rate) for name, path in chosen.items()}
-    feeds = calibrated_feeds(streams, calibration, settings.recording, _trajectories(folder, list(found)))
-    return recording_of(feeds, calibration, settings.recording)
+    inputs = camera_inputs(streams, calibration, settings.recording, _trajectories(folder, list(found)))
+    return recording_of(inputs, calibration, settings.recording)
 
 
 def open_lone_video(
@@ -46,10 +46,13 @@ def open_lone_video(
     """`--cameras` tells which of the calibration's cameras filmed it, where the file's name does not."""
     if cameras and len(cameras) > 1:
         raise InputError(f"{path} is one camera's video: for several cameras, give the folder that holds them")
+    poses = [read_trajectory(file) for file in _poses_beside(path)[:1]]
+    if poses:  # Its poses are of little use without its lens.
+        calibration_path = calibration_path or find_calibration(path.parent, [path.stem])
     calibration = load_calibration(calibration_path, settings) if calibration_path else None
     streams = {cameras[0] if cameras else path.stem: open_video(path, settings.recording.fps)}
-    feeds = calibrated_feeds(streams, calibration, settings.recording)
-    return recording_of(feeds, calibration, settings.recording)
+    inputs = camera_inputs(streams, calibration, settings.recording, dict.fromkeys(streams, *poses) if poses else {})
+    return recording_of(inputs, calibration, settings.recording)
 
 
 def find_cameras(folder: Path) -> dict[str, Path]:
@@ -87,9 +90,16 @@ def open_stream(path: Path, rate: float) -> Stream:
 
 
 def _mention_missing(folder: Path, calibration: Calibration, found: list[str]) -> None:
-    filmed = calibration.match(found).values()
-    if missing := [camera.name for camera in calibration.cameras if camera not in filmed]:
+    filmed = [camera.name for camera in calibration.match(found).values()]
+    if missing := [camera.name for camera in calibration.cameras if camera.name not in filmed]:
         logger.info("%s has no video of %s from %s: going on without", folder, listed(missing), calibration.path.name)
+
+
+def _poses_beside(video: Path) -> list[Path]:
+    """`camera_poses.txt` counts only where it cannot be another video's."""
+    own, shared = video.with_name(f"{video.stem}_poses.txt"), video.with_name("camera_poses.txt")
+    is_alone = shared.exists() and list(cameras_in(video.parent).values()) == [video]
+    return [own] * own.exists() + [shared] * is_alone
 
 
 def _trajectories(folder: Path, names: list[str]) -> dict[str, Trajectory]:

@@ -19,7 +19,7 @@ from actpose.formats.names import choose, listed
 from actpose.formats.reading import blaming, entries, read_text
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.folder import open_stream
-from actpose.formats.recording.rig import Feed, calibrated_feeds, recording_of
+from actpose.formats.recording.rig import CameraInput, camera_inputs, recording_of
 from actpose.formats.space import METRES
 from actpose.formats.tables import number
 from actpose.records import Frame, Motion, Site, Take
@@ -58,7 +58,7 @@ class Trial:
         first_images = self._clock[0]
         feeds = [
             replace(feed, time_offset=feed.time_offset + (first_images.get(feed.camera.name, 1) - 1) / rate)
-            for feed in calibrated_feeds(streams, calibration, settings.recording)
+            for feed in camera_inputs(streams, calibration, settings.recording)
         ]
         recording = recording_of(feeds, calibration, self._part(settings.recording))
         return replace(recording, site=Site(lambda: self._backgrounds(feeds)))
@@ -121,12 +121,12 @@ class Trial:
             settings, start=max(first / rate, settings.start), end=end if end < np.inf else 0
         )
 
-    def _backgrounds(self, feeds: list[Feed]) -> Iterator[Frame]:
+    def _backgrounds(self, feeds: list[CameraInput]) -> Iterator[Frame]:
         for folder in (self.subject / "Background", self.subject.resolve().parent / "Background"):
             for feed in feeds:
                 for path in entries(folder):
                     if path.name.removesuffix(".avi").endswith(f"({feed.camera.name})"):
-                        yield from Feed(feed.camera, open_stream(path, _RATE)).frames()
+                        yield from CameraInput(feed.camera, open_stream(path, _RATE)).frames()
 
 
 def find_trial(path: Path) -> Trial | None:

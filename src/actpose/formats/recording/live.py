@@ -15,7 +15,7 @@ from actpose.formats.calibration import load_calibration
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.connection import Connection, Source
 from actpose.formats.recording.recorder import Recorder
-from actpose.formats.recording.rig import calibrated_feeds
+from actpose.formats.recording.rig import camera_inputs
 from actpose.formats.recording.streams import Stream
 from actpose.records import Frame
 from actpose.settings import Settings
@@ -56,7 +56,7 @@ class LiveRig:
         sources = {name: Source(address, settings.recording) for name, address in zip(names, addresses)}
         try:
             streams = {name: self._start(name, source) for name, source in sources.items()}
-            inputs = calibrated_feeds(streams, calibration, settings.recording)
+            inputs = camera_inputs(streams, calibration, settings.recording)
         except BaseException:
             self.close()
             raise

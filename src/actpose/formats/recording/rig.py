@@ -3,7 +3,7 @@
 import heapq
 import logging
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
@@ -25,7 +25,7 @@ _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Feed:
+class CameraInput:
     """A camera and what it filmed."""
 
     camera: Camera
@@ -54,44 +54,43 @@ class Feed:
                 "%s: %d frames lie outside the camera's poses and were left out", self.stream.path, without_pose
             )
 
+    def later(self, offsets: Mapping[str, float]) -> "CameraInput":
+        return replace(self, time_offset=self.time_offset + offsets[self.camera.name])
+
     def _camera_at(self, time: float) -> Camera | None:
         if self.trajectory is None:
             return self.camera
-        pose = self.trajectory.at(time + _clock_origin(self.trajectory))
+        pose = self.trajectory.at(time)
         return None if pose is None else Camera(self.camera.name, self.camera.lens, pose)
 
 
-def _clock_origin(trajectory: Trajectory) -> float:
-    """Poses are timed from the first frame. Where they carry dates instead, the first pose is the first frame's."""
-    return trajectory.times[0] if trajectory.times[0] > 1e5 else 0.0
-
-
-def calibrated_feeds(
+def camera_inputs(
     streams: Mapping[str, Stream],
     calibration: Calibration | None,
     settings: RecordingSettings,
     trajectories: Mapping[str, Trajectory] = {},
-) -> list[Feed]:
+) -> list[CameraInput]:
     matches = calibration.match(list(streams)) if calibration else {}
-    feeds = [
-        _feed(name, stream, matches.get(name), trajectories.get(name), settings) for name, stream in streams.items()
+    inputs = [
+        _input(name, stream, matches.get(name), trajectories.get(name), settings) for name, stream in streams.items()
     ]
-    if len(feeds) > 1 and (unplaced := [feed.camera.name for feed in feeds if not feed.placed]):
+    unplaced = [one.camera.name for one in inputs if not one.placed]
+    if 0 < len(unplaced) < len(inputs):
         cause = f"{calibration.path} does not tell" if calibration else "no calibration was found that tells"
         raise InputError(
-            f"{feeds[0].stream.path.parent}: {cause} the place of {listed(unplaced)}: give one that does with "
-            "--calibration, or choose one camera with --cameras"
+            f"{inputs[0].stream.path.parent}: {cause} the pose of {listed(unplaced)}: give the poses of all cameras "
+            "or of none, or leave it out with --cameras"
         )
-    return feeds
+    return inputs
 
 
-def _feed(
+def _input(
     name: str,
     stream: Stream,
     calibration: CameraCalibration | None,
     trajectory: Trajectory | None,
     settings: RecordingSettings,
-) -> Feed:
+) -> CameraInput:
     if calibration is None:
         if stream.size is None:
             raise InputError(f"{stream.path} holds keypoints, which need a calibration: give one with --calibration")
@@ -104,23 +103,26 @@ def _feed(
     if trajectory is not None:
         if calibration is None:
             logger.warning("%s has poses but no calibration, so a usual lens is assumed", stream.path)
+        trajectory = trajectory.timed_like(stream.duration)
         pose = trajectory.at(trajectory.times[0])
     camera = Camera(name, lens, np.eye(4) if pose is None else pose)
-    return Feed(camera, stream, time_offset, trajectory, placed=pose is not None)
+    return CameraInput(camera, stream, time_offset, trajectory, placed=pose is not None)
 
 
-def recording_of(feeds: list[Feed], calibration: Calibration | None, settings: RecordingSettings) -> Recording:
-    ends = [feed.stream.duration - feed.time_offset if feed.stream.duration else np.inf for feed in feeds]
+def recording_of(inputs: list[CameraInput], calibration: Calibration | None, settings: RecordingSettings) -> Recording:
+    ends = [one.stream.duration - one.time_offset if one.stream.duration else np.inf for one in inputs]
     start, end = settings.start, settings.end or np.inf
-    duration = span(feeds[0].stream.path.parent, max(ends), settings)
+    duration = span(inputs[0].stream.path.parent, max(ends), settings)
     return Recording(
-        tuple(feed.camera for feed in feeds),
-        lambda: heapq.merge(*(feed.frames(start, end) for feed in feeds), key=attrgetter("stamp")),
+        tuple(one.camera for one in inputs),
+        lambda: heapq.merge(*(one.frames(start, end) for one in inputs), key=attrgetter("stamp")),
         start=start,
         duration=duration,
-        calibrated=all(feed.placed for feed in feeds),
-        moving=frozenset(feed.camera.name for feed in feeds if feed.trajectory),
+        calibrated=all(one.placed for one in inputs),
+        moving=frozenset(one.camera.name for one in inputs if one.trajectory),
         calibration=calibration,
+        guessed_lenses=frozenset(() if calibration else (one.camera.name for one in inputs)),
+        retimed=lambda offsets: recording_of([one.later(offsets) for one in inputs], calibration, settings),
     )
 
 

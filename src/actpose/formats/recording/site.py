@@ -11,7 +11,7 @@ from actpose.errors import InputError
 from actpose.formats.names import listed, match_names
 from actpose.formats.reading import entries
 from actpose.formats.recording.folder import cameras_in, open_stream
-from actpose.formats.recording.rig import Feed
+from actpose.formats.recording.rig import CameraInput
 from actpose.formats.recording.sequences import IMAGE_SUFFIXES, image_file
 from actpose.records import Frame, Site
 
@@ -40,7 +40,7 @@ def _backgrounds(folder: Path, cameras: dict[str, Camera | None]) -> Iterator[Fr
         stream = open_stream(found[other], rate=1.0)
         if stream.size:
             _check_size(stream.path, stream.size, cameras[name])
-            yield from Feed(cameras[name] or Camera(name, Lens.usual(stream.size), np.eye(4)), stream).frames()
+            yield from CameraInput(cameras[name] or Camera(name, Lens.usual(stream.size), np.eye(4)), stream).frames()
 
 
 def _masks(folder: Path, cameras: dict[str, Camera | None]) -> dict[str, dict[str, np.ndarray]]:

@@ -13,6 +13,8 @@ from actpose.cli.demo import SAMPLE
 from actpose.cues.keypoints import KeypointCue
 from actpose.formats.model import load_model
 from actpose.pose.estimator import PoseEstimator
+from actpose.pose.gaussian import Gaussian
+from actpose.pose.problem import Problem
 from actpose.records import Frame, FrameSet, People, Sighting
 from actpose.settings import load_settings
 
@@ -63,9 +65,9 @@ def swapped(sighting, keypoints):
 
 
 class Room:
-    def __init__(self, changes=None):
+    def __init__(self, changes=None, preset=None):
         settings = load_settings(changes=changes or {})
-        self.cue, self.estimator = KeypointCue(settings), PoseEstimator(load_model(), settings)
+        self.cue, self.estimator = KeypointCue(settings), PoseEstimator(load_model(), settings, preset=preset)
         self.people, self.frame = People(0.0), 0
         self.random = np.random.default_rng(0)
 
@@ -83,6 +85,12 @@ class Room:
             seen = {c: [spoil(frame, c, sight(c, pose, self.random, **sensing)) for pose in poses] for c in cameras}
             results.append(self.show({camera: filter(None, own) for camera, own in seen.items()}))
         return results
+
+
+def problem_of(predicted, library):
+    """With no cue, and no opinion on the action."""
+    prediction = Gaussian(predicted, np.eye(len(predicted)))
+    return Problem([], {}, library, np.ones(len(library.gaussians)), 0.0, 1 / FPS, prediction, np.zeros(3), False, 1)
 
 
 def limb_error(skeleton, pose):

@@ -23,9 +23,9 @@ _CONSTANTS = {"body", "components.py"}
 _DIGEST_LENGTH = 32
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first call and cache on disk. NaN keeps its meaning, and division by zero does not raise."""
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
 

@@ -24,9 +24,9 @@ from actpose.formats.take_folder import PREVIEW_FILE, checksum, geometry_file, r
 from actpose.formats.takes import TakeWriter, read_motions, write_take
 from actpose.formats.views import ViewWriter
 from actpose.pipeline import Pipeline, Step
-from actpose.pose.method import Hindsight
 from actpose.pose.rig.health import complaints
 from actpose.pose.smoothing import smoothed, smoothed_motions
+from actpose.pose.tracks.history import History
 from actpose.records import FrameSet, Model, Take
 from actpose.settings import Settings
 
@@ -125,9 +125,7 @@ class _TakeMaker:
 
     def make(self, on_frame: Callable[[float], object]) -> None:
         settings, pipeline = self.run.settings, self._pipeline()
-        hindsight = pipeline.estimator.method if isinstance(pipeline.estimator.method, Hindsight) else None
-        if hindsight and self.output.smooth:
-            hindsight.keep_history()
+        history = pipeline.estimator.history = History() if self.output.smooth else None
         steps = self._steps(pipeline)
         # Most faults show in the first frame, and then leave no files behind.
         first = list(islice(steps, 1))
@@ -135,8 +133,8 @@ class _TakeMaker:
         try:
             self._write_steps(chain(first, steps), on_frame)
             self.run.notes += complaints(pipeline.estimator.view_health)
-            if self.output.smooth and self.run.people:
-                _smooth_take(self.folder, self.model, settings, hindsight)
+            if history and self.run.people:
+                _smooth_take(self.folder, self.model, settings, history)
             flush_to_disk(path for path in take_files(self.folder) if path.exists())
             self.run.complete = True
         finally:
@@ -191,11 +189,8 @@ class _TakeMaker:
         write_run(self.folder, self.run)
 
 
-def _smooth_take(folder: Path, model: Model, settings: Settings, hindsight: Hindsight | None) -> None:
-    motions = {
-        person: smoothed(hindsight.revised(person, motion) if hindsight else motion)
-        for person, motion in read_motions(folder).items()
-    }
+def _smooth_take(folder: Path, model: Model, settings: Settings, history: History) -> None:
+    motions = {person: smoothed(history.revised(person, motion)) for person, motion in read_motions(folder).items()}
     # The live result stays whole until the smoothed one is.
     with staged(folder) as place:
         write_take(place, Take(motions))

@@ -5,10 +5,12 @@ from hypothesis import strategies as st
 from scenes import motion
 from scipy.spatial.transform import Rotation
 
-from actpose.body.fit import fit_joints
 from actpose.body.joints import BONES, JOINTS, mirrored
-from actpose.body.kinematics import joint_orientations, joint_positions, limit_energy, link_frames, link_jacobians
+from actpose.body.kinematics import joint_orientations, joint_positions, link_frames, link_jacobians
 from actpose.body.skeleton import HIGH, JOINT_LINKS, LINKS, LOW, PARAMETER_INDEX, SPREAD, USUAL
+from actpose.pose.costs.limits import Limits
+from actpose.pose.costs.term import total_costs
+from actpose.pose.inverse_kinematics import fit_joints
 
 
 @st.composite
@@ -65,9 +67,9 @@ def test_fit_leaves_out_frames_without_a_trunk_and_poses_missing_limbs():
 def test_hinges_bend_one_way(name, allowed):
     body = USUAL.copy()
     body[PARAMETER_INDEX[name]] = allowed
-    assert limit_energy(body) == 0
+    assert total_costs([Limits()], body) == 0
     body[PARAMETER_INDEX[name]] = -allowed
-    assert limit_energy(body) > 100
+    assert total_costs([Limits()], body) > 100
 
 
 def test_mirroring_swaps_sides_only():

@@ -2,21 +2,20 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes import WALKING, motion, ring, sight
+from scenes import WALKING, motion, problem_of
 
-from actpose.body.fit import fit_joints
 from actpose.body.kinematics import link_frames
 from actpose.body.skeleton import POSE_COUNT, POSTURE
 from actpose.errors import InputError
 from actpose.formats.model import load_model
-from actpose.pose import annealing
-from actpose.pose.cholesky import solve_positive
-from actpose.pose.filter import BodyFilter, Gaussian
-from actpose.pose.keypoints.energy import derivatives, energy, gather
+from actpose.pose.gaussian import Gaussian, solve_positive
+from actpose.pose.inverse_kinematics import fit_joints
 from actpose.pose.manifolds import from_arrays
-from actpose.pose.rays import Rays
+from actpose.pose.postures import PostureLibrary
 from actpose.pose.smoothing import smoothed
-from actpose.pose.swarm import Swarm
+from actpose.pose.solvers import annealing
+from actpose.pose.solvers.particles import Particles
+from actpose.pose.tracks.filter import BodyFilter
 from actpose.records import Motion
 from actpose.settings import Settings
 
@@ -26,20 +25,6 @@ seeds = st.integers(0, 2**32).map(np.random.default_rng)
 @pytest.fixture(scope="module")
 def walk():
     return fit_joints(motion(WALKING))
-
-
-@given(random=seeds)
-def test_the_gradient_agrees_with_finite_differences(walk, random):
-    pose = motion(WALKING)[0]
-    views = [Rays.of(sight(camera, pose, random, with_depths=True), camera, 0) for camera in ring(3)]
-    evidence = gather(views, [np.zeros(3)] * 3, [1.0, 0.5, 0.2], pose[0], depth_trust=1.0, floor=900.0)
-    body = random.normal(walk[0], 0.05)
-
-    def value(at):
-        return energy(at, link_frames(at)[0], evidence)
-
-    numeric = [(value(body + step) - value(body - step)) / 2e-7 for step in 1e-7 * np.eye(len(body))]
-    np.testing.assert_allclose(derivatives(body, evidence, 0.0)[0], numeric, rtol=1e-3, atol=1e-2)
 
 
 @given(seeds)
@@ -75,18 +60,18 @@ def test_the_walking_manifold_holds_an_unseen_walk_better_than_the_sitting_one(w
     assert loss("walk") < min(0.15, loss("sit"))
 
 
-def test_the_swarm_finds_a_stride_from_half_a_step_before(walk):
+def test_annealed_particles_find_a_stride_from_half_a_step_before(walk):
     target, start = link_frames(walk[30])[0], np.concatenate([walk[30, :4], walk[15, 4:]])
 
     def energies(poses):
         bodies = np.hstack([poses, np.tile(start[POSE_COUNT:], (len(poses), 1))])
         return np.array([np.linalg.norm(link_frames(body)[0] - target, axis=1).mean() for body in bodies])
 
-    manifolds, found = from_arrays(load_model().manifolds)[1], []
+    problem, found = problem_of(start, PostureLibrary(from_arrays(load_model().manifolds)[1])), []
     for seed in range(9):
-        swarm = Swarm(manifolds, Settings().pose, seed=seed)
-        swarm.settle_on_manifolds(energies, start, 1 / 30)
-        found.append(swarm.search_in_full(energies, start)[:POSE_COUNT])
+        particles = Particles(Settings().pose, seed=seed)
+        particles.anneal_on_manifolds(energies, problem)
+        found.append(particles.anneal_in_full(energies, problem)[:POSE_COUNT])
     left = energies(np.array(found)) / energies(start[None, :POSE_COUNT])
     assert np.median(left) < 0.65
     assert left.max() < 0.75
@@ -104,7 +89,7 @@ def test_the_filter_learns_a_velocity_at_any_frame_rate(walk, fps):
     belief, sure = BodyFilter(walk[0]), 1e6 * np.eye(walk.shape[1])
     for frame in range(fps):
         belief.predict(1 / fps)
-        belief.correct(Gaussian(walk[0] + np.eye(walk.shape[1])[0] * 1.2 * (frame + 1) / fps, sure))
+        belief.correct(belief.belief(), Gaussian(walk[0] + np.eye(walk.shape[1])[0] * 1.2 * (frame + 1) / fps, sure))
     np.testing.assert_allclose(belief.joint_velocities[0], [1.2, 0, 0], atol=0.15)
 
 

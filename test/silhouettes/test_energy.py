@@ -9,14 +9,14 @@ from scenes import camera_at, ring
 from actpose.body.kinematics import link_frames
 from actpose.body.raster import draw_part, from_bit_rows
 from actpose.body.skeleton import LINK_INDEX, POSTURE, SPREAD, USUAL
-from actpose.body.surface import BALLS, GIRTHS, LIMBS, surface_of
+from actpose.body.surface import BALLS, LIMBS
 from actpose.cameras.window import Window
-from actpose.pose.silhouettes.energy import ROWS, balls_of, image_energies
-from actpose.pose.silhouettes.evidence import gather
+from actpose.pose.costs.silhouette import ROWS, balls_of
+from actpose.pose.costs.term import Bodies, total_costs
+from actpose.pose.measurements.silhouettes import silhouette_term
 from actpose.records import EDGE, SILHOUETTES, SOLID, Layer
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
-SURFACE = surface_of(np.ones((1, len(GIRTHS))))
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -66,17 +66,17 @@ def test_the_energy_is_equations_11_to_13(random):
     values = np.zeros((480, 640), np.uint8)
     values[170:330, 295:345] = SOLID
     values[::5] |= EDGE
-    layer, balls = Layer(SILHOUETTES, values, np.eye(2, 3)), balls_of(bodies, SURFACE)
+    layer, balls = Layer(SILHOUETTES, values, np.eye(2, 3)), balls_of(Bodies.of(bodies))
     centres = balls[:, :3].swapaxes(1, 2).reshape(-1, 3)
-    evidence = gather([(camera, layer) for camera in ring(2)], centres, 0.25)
+    term = silhouette_term([(camera, layer) for camera in ring(2)], centres, 0.25, edge_weight=1.0)
     expected = np.zeros(len(bodies))
     for view, camera in enumerate(ring(2)):
         seen = Window(camera, centres, 0.25, (64, ROWS)).sample(values, np.eye(2, 3))
         solid, edge = seen & SOLID > 0, seen & EDGE > 0
         for index, body in enumerate(bodies):
-            drawn, outlines = plain_rendering(body, *(evidence[field][view] for field in (0, 1, 3)))
+            drawn, outlines = plain_rendering(body, *(term[field][view] for field in (0, 1, 3)))
             expected[index] += (np.mean(~solid[drawn]) / 2 + np.mean(~drawn[solid]) / 2 + np.mean(~edge[outlines])) / 2
-    np.testing.assert_allclose(image_energies(balls, evidence, edge_weight=1.0), expected, atol=4e-3)
+    np.testing.assert_allclose(total_costs([term], bodies) / term.weights.sum(), expected, atol=4e-3)
 
 
 @given(seeds)

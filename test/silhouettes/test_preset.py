@@ -63,7 +63,7 @@ def test_a_body_that_was_turned_round_or_lost_an_arm_recovers(walk, angle, chang
     for frame, step in enumerate(walk):
         errors.append(error(estimator.step(step.observations)))
         if frame == 10:
-            estimator._people[0].filter.body[PARAMETER_INDEX[angle]] += change
+            estimator.roster.active[0].filter.body[PARAMETER_INDEX[angle]] += change
     assert errors[11] > 0.06 > np.mean(errors[20:])
 
 

@@ -3,12 +3,11 @@
 import math
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from actpose.body.skeleton import (
-    HIGH,
     JOINT_LINKS,
     LINK_COUNT,
-    LOW,
     OFFSETS,
     PARAMETER_COUNT,
     PARENTS,
@@ -20,8 +19,6 @@ from actpose.body.skeleton import (
 from actpose.body.vectors import Vector
 from actpose.compiled import kernel
 
-_LIMIT_STIFFNESS = 1 / 0.03**2
-
 
 def joint_positions(body: np.ndarray) -> np.ndarray:
     """(15, 3) in the order of `JOINTS`, for one vector of parameters."""
@@ -30,7 +27,7 @@ def joint_positions(body: np.ndarray) -> np.ndarray:
 
 def joint_orientations(body: np.ndarray) -> np.ndarray:
     """(15, 4) xyzw, as `records.Skeleton` defines them."""
-    return _quaternions(link_frames(body)[1][JOINT_LINKS])
+    return Rotation.from_matrix(link_frames(body)[1][JOINT_LINKS]).as_quat()
 
 
 @kernel
@@ -85,29 +82,6 @@ def link_jacobians(body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                         jacobians[link, row, SLIDES[mover, slot]] += a * along[0] + b * along[1] + c * along[2]
             mover = PARENTS[mover]
     return positions, jacobians
-
-
-@kernel
-def limit_energy(body: np.ndarray) -> float:
-    """Joint limits, as stiff springs."""
-    energy = 0.0
-    for index in range(PARAMETER_COUNT):
-        energy += 0.5 * _LIMIT_STIFFNESS * _excess(body, index) ** 2
-    return energy
-
-
-@kernel
-def add_limit_derivatives(body: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> None:
-    for index in range(PARAMETER_COUNT):
-        excess = _excess(body, index)
-        if excess != 0:
-            gradient[index] += _LIMIT_STIFFNESS * excess
-            hessian[index, index] += _LIMIT_STIFFNESS
-
-
-@kernel
-def _excess(body: np.ndarray, index: int) -> float:
-    return body[index] - min(max(body[index], LOW[index]), HIGH[index])
 
 
 @kernel
@@ -173,29 +147,3 @@ def _turning_axes(body: np.ndarray, rotations: np.ndarray) -> np.ndarray:
             axes[link, 1, row] = a * third * x * y + b * (1 - third * x * x) + c * second * x
             axes[link, 2, row] = rotations[link, row, 2]
     return axes
-
-
-@kernel
-def _quaternions(rotations: np.ndarray) -> np.ndarray:
-    """Shepperd's method, which starts from the largest component. SciPy's takes longer to import than we run."""
-    quaternions = np.empty((len(rotations), 4))
-    for matrix, quaternion in zip(rotations, quaternions):
-        trace = matrix[0, 0] + matrix[1, 1] + matrix[2, 2]
-        i = 0
-        for axis in range(1, 3):
-            if matrix[axis, axis] > matrix[i, i]:
-                i = axis
-        if trace > matrix[i, i]:
-            quaternion[3] = 1 + trace
-            for axis in range(3):
-                quaternion[axis] = matrix[axis - 1, (axis + 1) % 3] - matrix[(axis + 1) % 3, axis - 1]
-        else:
-            j, k = (i + 1) % 3, (i + 2) % 3
-            quaternion[i] = 1 - trace + 2 * matrix[i, i]
-            quaternion[j] = matrix[j, i] + matrix[i, j]
-            quaternion[k] = matrix[k, i] + matrix[i, k]
-            quaternion[3] = matrix[k, j] - matrix[j, k]
-        length = math.sqrt(quaternion[0] ** 2 + quaternion[1] ** 2 + quaternion[2] ** 2 + quaternion[3] ** 2)
-        for component in range(4):
-            quaternion[component] /= length
-    return quaternions

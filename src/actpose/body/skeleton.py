@@ -87,7 +87,7 @@ _POSTURE = [
     *_limb_angles(SIDES[0], 1),
     *_limb_angles(SIDES[1], -1),
 ]
-_SIZES = [
+_LENGTHS = [
     Parameter(name, length, spread, 0.35 * length, 1.6 * length)
     for name, length, spread in [
         ("spine", 0.55, 0.025),
@@ -100,7 +100,14 @@ _SIZES = [
         ("shin", 0.41, 0.02),
     ]
 ]
-PARAMETERS = (*_PLACE, *_POSTURE, *_SIZES)
+_GIRTHS = [
+    Parameter(f"{part}_girth", 1.0, 0.05, 0.4, 2.0) for part in ("head", "chest", "belly", "arms", "thighs", "shins")
+]
+"""Factors on the usual thickness."""
+_CLOTHES = [Parameter("sleeves", 1.3, 0.8, 0.0, 2.0), Parameter("trousers", 2.0, 0.25, 0.5, 2.0)]
+"""They end at 1 on the elbow or knee, and at 2 on the wrist or ankle."""
+
+PARAMETERS = (*_PLACE, *_POSTURE, *_LENGTHS, *_GIRTHS, *_CLOTHES)
 """A parameter named `link.x`, `link.y` or `link.z` is that link's swing or twist."""
 
 LINKS = (
@@ -121,7 +128,11 @@ PARAMETER_COUNT = len(PARAMETERS)
 LINK_COUNT = len(LINKS)
 POSTURE = slice(PLACE_COUNT, POSE_COUNT)
 """All of the pose but where it is and which way it faces: what the manifolds hold."""
-SIZES = slice(POSE_COUNT, PARAMETER_COUNT)
+POSE = slice(0, POSE_COUNT)
+SHAPE = slice(POSE_COUNT, PARAMETER_COUNT)
+"""What stays as a person moves: lengths, girths and clothes."""
+LENGTHS = slice(POSE_COUNT, POSE_COUNT + len(_LENGTHS))
+GIRTHS = slice(LENGTHS.stop, LENGTHS.stop + len(_GIRTHS))
 
 USUAL, SPREAD, LOW, HIGH = np.array([(p.usual, p.spread, p.low, p.high) for p in PARAMETERS]).T.copy()
 
@@ -142,6 +153,16 @@ for _link, _slides in enumerate(link.slides for link in LINKS):
     for _slot, (_name, _direction) in enumerate(_slides.items()):
         SLIDES[_link, _slot], SLIDE_DIRECTIONS[_link, _slot] = PARAMETER_INDEX[_name], _direction
 
-_STATURE_SPREAD = 0.07
-SIZE_COVARIANCE = np.diag(SPREAD[SIZES] ** 2) + _STATURE_SPREAD**2 * np.outer(USUAL[SIZES], USUAL[SIZES])
-"""People differ mostly in stature, which scales every length alike."""
+TRAITS = np.zeros((2, PARAMETER_COUNT))
+"""Stature and stoutness, each by one standard deviation. People differ in these more than in any one parameter."""
+TRAITS[0, LENGTHS] = 0.07 * USUAL[LENGTHS]
+TRAITS[:, GIRTHS] = [[0.04], [0.08]]
+SHAPE_COVARIANCE = np.diag(SPREAD[SHAPE] ** 2) + TRAITS[:, SHAPE].T @ TRAITS[:, SHAPE]
+
+_STANDING_HEIGHT = 0.9
+"""Of the pelvis, in metres."""
+
+
+def standing_at(position: np.ndarray) -> np.ndarray:
+    """The usual body, on the floor below a point."""
+    return np.concatenate([position[:2], [_STANDING_HEIGHT], USUAL[3:]])

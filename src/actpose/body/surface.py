@@ -5,12 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from actpose.body.joints import SIDES
-from actpose.body.skeleton import LINK_INDEX
+from actpose.body.skeleton import LINK_INDEX, PARAMETER_INDEX
 from actpose.body.vectors import Vector
 from actpose.compiled import kernel
-
-GIRTHS = ("head", "chest", "belly", "arms", "thighs", "shins")
-"""A person's build is a factor for each of these, which scales the balls' radii and offsets."""
 
 
 class Ball(NamedTuple):
@@ -18,6 +15,7 @@ class Ball(NamedTuple):
     offset: Vector
     radius: float
     girth: str
+    """The part whose girth scales the offset and the radius."""
 
 
 def _sided_balls(side: str, sign: int) -> dict[str, Ball]:
@@ -72,23 +70,21 @@ BALL_LINKS = np.array([LINK_INDEX[ball.link] for ball in BALLS.values()])
 PART_BALLS = np.array([[list(BALLS).index(end) for end in ends] for ends in PARTS.values()])
 LIMB_STARTS = np.cumsum([0, *map(len, LIMBS.values())])
 """Limb i has the parts from LIMB_STARTS[i] up to LIMB_STARTS[i + 1]."""
-_USUAL_SURFACE = np.array([(*ball.offset, ball.radius) for ball in BALLS.values()])
-_BALL_GIRTHS = np.array([GIRTHS.index(ball.girth) for ball in BALLS.values()])
-
-
-def surface_of(girths: np.ndarray) -> np.ndarray:
-    """(..., balls, 4) each ball's offset from its link and its radius, for factors (..., girths)."""
-    return _USUAL_SURFACE * girths.take(_BALL_GIRTHS, axis=-1)[..., None]
+SURFACE = np.array([(*ball.offset, ball.radius) for ball in BALLS.values()])
+"""(balls, 4) offsets and radii."""
+_BALL_GIRTHS = np.array([PARAMETER_INDEX[f"{ball.girth}_girth"] for ball in BALLS.values()])
 
 
 @kernel
-def place_balls(positions: np.ndarray, rotations: np.ndarray, surface: np.ndarray, balls: np.ndarray) -> None:
+def place_balls(
+    body: np.ndarray, links: np.ndarray, rotations: np.ndarray, surface: np.ndarray, balls: np.ndarray
+) -> None:
     """Fill `balls` (balls, 4) with centres in the world and radii, from the frames that `place_links` gives."""
     for ball in range(BALL_COUNT):
-        link = BALL_LINKS[ball]
+        link, girth = BALL_LINKS[ball], body[_BALL_GIRTHS[ball]]
         for axis in range(3):
-            centre = positions[link, axis]
+            offset = 0.0
             for along in range(3):
-                centre += rotations[link, axis, along] * surface[ball, along]
-            balls[ball, axis] = centre
-        balls[ball, 3] = surface[ball, 3]
+                offset += rotations[link, axis, along] * surface[ball, along]
+            balls[ball, axis] = links[link, axis] + girth * offset
+        balls[ball, 3] = girth * surface[ball, 3]

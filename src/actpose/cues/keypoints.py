@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from actpose.cameras.camera import Camera
+from actpose.cues.detectors import OwnDetector
 from actpose.cues.frame_context import FrameContext
 from actpose.cues.network.landmarks import NARROW, Landmarks
 from actpose.cues.network.search import PersonSearch
@@ -30,6 +31,7 @@ class KeypointCue:
     def __init__(self, settings: Settings, site: Site | None = None) -> None:
         self._occluders = {name: site.occluders(name) for name in site.masks} if site else {}
         self._settings = settings.keypoints
+        self._own_detector = OwnDetector(settings.keypoints)
         self._turns: dict[int, ViewScheduler] = {}
 
     def reset(self) -> None:
@@ -55,7 +57,7 @@ class KeypointCue:
                 frame.camera,
                 frame.picture,
                 project_tracks(frame.camera, joints),
-                [replace(one, person=None) for one in frame.sightings],
+                [replace(one, person=None) for one in self._own_detector.standardised(frame.sightings)],
             )
             for frame in frames.frames
         ]

@@ -1,43 +1,35 @@
-"""Stage 3. It owns the people: who they are, when they come and go, and how each is posed."""
+"""Stage 3. Each person's pose is the minimum of a sum of cost terms."""
 
-import logging
-import math
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from actpose.pose.manifolds import Manifolds, from_arrays
-from actpose.pose.method import Newcomer
-from actpose.pose.person import Person
-from actpose.pose.presets import make_method
+from actpose.pose.manifolds import from_arrays
+from actpose.pose.measurements.model import Detection
+from actpose.pose.postures import PostureLibrary
+from actpose.pose.presets import PRESETS, Preset
+from actpose.pose.problem import Presence, Problem, Verdict
 from actpose.pose.rig.health import Rig, ViewHealth
-from actpose.pose.swarm import Swarm
+from actpose.pose.tracks.history import History
+from actpose.pose.tracks.roster import Roster
+from actpose.pose.tracks.track import Track
 from actpose.records import Actions, Model, Observations, People
 from actpose.settings import Settings
 
-logger = logging.getLogger(__name__)
-
-_BRIDGED_SECONDS = 0.6
-"""For so long an unseen person is still reported, as predicted."""
-_REMEMBERED_SECONDS = 3.0
-"""For so long they get their id back, if they turn up within walking distance."""
-_WALKING_SPEED = 1.0
-_LUNGE = 0.6
-_SAME_PLACE = 0.25
-_OPEN_MIND = 0.1
-"""The share of the action prior that is uniform, since a manifold with no particles can never win."""
+_UNIFORM_SHARE = 0.1
+"""Of the action prior, since a manifold with no particles can never win."""
 
 
 class PoseEstimator:
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self._settings = settings.pose
-        uses_manifolds = self._settings.prior != "none" and model.manifolds
-        self._manifolds: Manifolds | None
-        self._actions, self._manifolds = from_arrays(model.manifolds) if uses_manifolds else ([], None)
-        self._make_method = partial(make_method, self._manifolds, settings)
-        self._next_number = 0
-        self._has_warned = False
+    def __init__(self, model: Model, settings: Settings, first_id: int = 0, preset: Preset | None = None) -> None:
+        self._settings, self._preset = settings, preset or PRESETS[settings.cues.kind]
+        uses_manifolds = settings.pose.prior != "none" and model.manifolds
+        self._actions, manifolds = from_arrays(model.manifolds) if uses_manifolds else ([], None)
+        self._library = PostureLibrary(manifolds)
+        self.roster = Roster(settings.pose.most_people, first_id)
+        self.history: History | None = None
+        """Set it before the first frame, to revise the result afterwards."""
+        self._candidates = 0
         self.reset()
 
     @property
@@ -46,86 +38,72 @@ class PoseEstimator:
 
     def reset(self) -> None:
         """Forget everybody. Their ids are not used again."""
+        self.roster.clear()
         self._rig = Rig()
-        self.method = self._make_method(self._rig)
-        self._people: list[Person] = []
-        self._lost: list[Person] = []
+        self._models = [make(self._settings, self._rig) for make in self._preset.models]
 
     def step(self, observations: Observations, beliefs: Sequence[Actions] = ()) -> People:
         """`beliefs` are the latest outputs of stages 2 and 4. Stamps may repeat, but never go back."""
+        roster = self.roster
         self._rig.hear(observations)
-        self._retire(observations.stamp)
-        for person in self._people:
-            person.swarm.action_prior = self._action_prior(person, beliefs)
-        self.method.follow(self._people, observations)
-        for newcomer in self.method.find(self._people, observations, self._returning):
-            self._welcome(newcomer)
-        self._drop_doubles()
-        return People(observations.stamp, tuple(person.skeleton() for person in self._people))
+        roster.expire(observations.stamp)
+        for track in roster.active:
+            track.predict(observations.stamp)
+        for track in roster.active:
+            self._fit(track, observations, [other for other in roster.active if other is not track], beliefs)
 
-    def _action_prior(self, person: Person, beliefs: Sequence[Actions]) -> np.ndarray:
-        """Eq. 29 or 30, for each manifold."""
-        prior = np.full(len(self._actions), _OPEN_MIND / max(len(self._actions), 1))
-        if self._settings.prior == "action":
-            for action in (action for belief in beliefs for action in belief.actions if action.person == person.number):
+        for model in self._models:
+            for detection in model.detect(observations, roster.active):
+                self._try_to_start(detection)
+        roster.drop_doubles()
+        if self.history:
+            self.history.end_all_but(roster.active)
+        return People(observations.stamp, tuple(track.skeleton() for track in roster.active))
+
+    def _fit(
+        self, track: Track, observations: Observations, others: Sequence[Track], beliefs: Sequence[Actions] = ()
+    ) -> Presence:
+        measurements = [found for model in self._models if (found := model.measure(track, observations, others))]
+        if not measurements:
+            return Presence.UNSURE
+        problem = Problem(
+            measurements,
+            self._preset.priors,
+            self._library,
+            self._action_prior(track, beliefs),
+            stamp=track.stamp,
+            seconds=track.stamp - track.fitted_at,
+            prediction=track.filter.belief(),
+            velocity=track.filter.joint_velocities[0],
+            is_fresh=track.solution is None,
+            people=1 if track.id is None else 1 + len(others),
+        )
+        solution = track.solver.solve(problem, track.solution)
+
+        presences, joints = zip(*(measurement.review(solution.posterior.mean) for measurement in measurements))
+        verdict = Verdict(max(presences), np.any(joints, axis=0))
+        if verdict.presence > Presence.CONTRADICTED:
+            track.update(problem.prediction, solution, verdict)
+            if self.history:
+                self.history.add(track, problem, solution)
+        return verdict.presence
+
+    def _try_to_start(self, detection: Detection) -> None:
+        """Somebody who was lost just there needs less proof."""
+        roster, observations = self.roster, detection.observations
+        earlier = roster.returning(detection)
+        if not earlier and (not detection.is_proven or roster.is_taken(detection)):
+            return
+        solver = self._preset.solver(self._settings, self._candidates)
+        self._candidates += 1
+        candidate = Track(detection.body, observations.stamp, solver, earlier)
+        presence = self._fit(candidate, observations, [track for track in roster.active if track is not earlier])
+        if presence >= (Presence.LIKELY if earlier else Presence.CERTAIN):
+            roster.start(candidate, earlier, self._rig.cameras)
+
+    def _action_prior(self, track: Track, beliefs: Sequence[Actions]) -> np.ndarray:
+        prior = np.full(len(self._actions), _UNIFORM_SHARE / max(len(self._actions), 1))
+        if self._settings.pose.prior == "action":
+            for action in (action for belief in beliefs for action in belief.actions if action.person == track.id):
                 prior += [action.scores.get(name, 0.0) for name in self._actions]
         return prior
-
-    def _retire(self, stamp: float) -> None:
-        self._lost += [person for person in self._people if stamp - person.seen_at > _BRIDGED_SECONDS]
-        self._people = [person for person in self._people if person not in self._lost]
-        self._lost = [person for person in self._lost if stamp - person.seen_at < _REMEMBERED_SECONDS]
-
-    def _returning(self, newcomer: Newcomer) -> Person | None:
-        """The nearest person who has not been seen for a while, and could have got to where the newcomer is."""
-        reachable = [
-            person
-            for person in self._people + self._lost
-            if (away := newcomer.stamp - person.seen_at) > _BRIDGED_SECONDS / 4
-            and newcomer.distance(person.joints[0]) < _LUNGE + _WALKING_SPEED * away
-        ]
-        return min(reachable, key=lambda person: newcomer.distance(person.joints[0]), default=None)
-
-    def _welcome(self, newcomer: Newcomer) -> None:
-        person = self._returning(newcomer)
-        if person in self._people:
-            self._people.remove(person)
-        is_double = not person and any(newcomer.distance(one.joints[0]) < 1.5 * _SAME_PLACE for one in self._people)
-        if is_double or not self._make_room(newcomer):
-            return
-        if person:
-            self._lost = [one for one in self._lost if one is not person]
-            person.restart(newcomer.body, newcomer.stamp)
-        else:
-            swarm = Swarm(self._manifolds, self._settings, seed=self._next_number)
-            person = Person(self._next_number, newcomer.body, newcomer.stamp, swarm)
-            self._next_number += 1
-        self.method.adopt(person, newcomer)
-        self._people = sorted([*self._people, person], key=lambda one: one.number)
-
-    def _drop_doubles(self) -> None:
-        """Two tracks on one body: the younger counts as lost, and may yet step out from behind the other."""
-        kept: list[Person] = []
-        for person in self._people:
-            if all(np.linalg.norm(person.joints[:3] - other.joints[:3], axis=1).max() > _SAME_PLACE for other in kept):
-                kept.append(person)
-            else:
-                self._lost.append(person)
-        self._people = kept
-
-    def _make_room(self, newcomer: Newcomer) -> bool:
-        """At the limit, the person farthest from the cameras gives way to somebody who is clearly nearer."""
-        most = self._settings.most_people
-        if len(self._people) < most:
-            return True
-        if not self._has_warned:
-            logger.warning(f"More than {most} people are in view: keeping the nearest. pose.most_people sets the limit")
-            self._has_warned = True
-
-        def remoteness(pelvis: np.ndarray) -> float:
-            return min(math.dist(pelvis, camera.centre) for camera in self._rig.cameras)
-
-        farthest = max(self._people, key=lambda person: remoteness(person.joints[0]))
-        if is_nearer := remoteness(newcomer.body[:3]) < remoteness(farthest.joints[0]) - _SAME_PLACE:
-            self._people.remove(farthest)
-        return is_nearer

@@ -1,21 +1,48 @@
-"""The method of stage 3 that goes with each kind of cue."""
+"""Which measurement models, priors and solver go with each kind of cue."""
 
-from actpose.pose.manifolds import Manifolds
-from actpose.pose.method import Method
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from actpose.pose.costs.collision import Collision
+from actpose.pose.costs.limits import Limits
+from actpose.pose.costs.posture import action_postures, usual_posture, usual_shape
+from actpose.pose.costs.support import Support
+from actpose.pose.measurements.components import ComponentModel
+from actpose.pose.measurements.keypoints import KeypointModel
+from actpose.pose.measurements.model import MeasurementModel
+from actpose.pose.measurements.silhouettes import SilhouetteModel
+from actpose.pose.problem import Prior, Solver
 from actpose.pose.rig.health import Rig
+from actpose.pose.solvers.annealed import Annealed
+from actpose.pose.solvers.guided import GuidedGaussNewton
+from actpose.pose.solvers.mcmc.solver import Mcmc
 from actpose.settings import Settings
 
 
-def make_method(manifolds: Manifolds | None, settings: Settings, rig: Rig) -> Method:
-    """Each is imported only when chosen, since its kernels take time to load."""
-    if settings.cues.kind == "silhouettes":
-        from actpose.pose.silhouettes.method import SilhouetteMethod
+@dataclass(frozen=True)
+class Preset:
+    models: Sequence[Callable[[Settings, Rig], MeasurementModel]]
+    priors: Mapping[Prior, float]
+    """With their weights. Terms on pixels overstate their evidence, so the priors beside them must too."""
+    solver: Callable[[Settings, int], Solver]
+    """From the settings and a seed."""
 
-        return SilhouetteMethod(manifolds, settings)
-    if settings.cues.kind == "components":
-        from actpose.pose.components.method import ComponentMethod
 
-        return ComponentMethod(manifolds, settings)
-    from actpose.pose.keypoints.method import KeypointMethod
-
-    return KeypointMethod(rig)
+PRESETS = {
+    "keypoints": Preset(
+        models=[KeypointModel],
+        priors={Support.of: 1.0, Limits.of: 1.0, usual_posture: 1.0},
+        solver=GuidedGaussNewton,
+    ),
+    "silhouettes": Preset(
+        models=[SilhouetteModel],
+        priors={Support.of: 20.0, Limits.of: 3.0, usual_posture: 24.0, Collision.of: 1.0},
+        solver=Annealed,
+    ),
+    "components": Preset(
+        models=[ComponentModel],
+        priors={Support.of: 25.0, action_postures: 1.0, usual_shape: 1.0, Collision.of: 1.0},
+        solver=Mcmc,
+    ),
+}
+"""By `cues.kind`."""

@@ -14,9 +14,10 @@ SURE = 0.45
 """The confidence from which a keypoint counts as seen."""
 FACE = 5
 """So many keypoints come before the shoulders."""
-_CLEAR = 0.6
+_CLEAR, _CLEAR_KEYPOINTS = 0.6, 4
+"""A view with so many limb keypoints of such confidence is fit to triangulate with."""
 _BEST_ERROR = 0.0065
-_ERROR_POWER = 2.0
+"""Metres at the person, for a confidence of 1. The error grows as one over the confidence's square."""
 _LEAST_CONFIDENCE = 0.15
 
 
@@ -31,6 +32,8 @@ class Rays:
     confidence: np.ndarray
     """Zero where a keypoint is of no use."""
     depths: np.ndarray | None
+    sighting: Sighting
+    """As the detector gave it."""
 
     @classmethod
     def of(cls, sighting: Sighting, camera: Camera, stamp: float) -> "Rays":
@@ -43,16 +46,17 @@ class Rays:
             directions,
             np.where(usable, np.minimum(sighting.confidence, 0.95), 0),
             sighting.depths,
+            sighting,
         )
 
     @property
     def precisions(self) -> np.ndarray:
         """One over the variance of each ray, in metres at the person: the network sees everybody at one size."""
-        return self.confidence ** (2 * _ERROR_POWER) / _BEST_ERROR**2
+        return self.confidence**4 / _BEST_ERROR**2
 
     @cached_property
     def is_clear(self) -> bool:
-        return bool(np.count_nonzero(self.confidence[FACE:] > _CLEAR) >= 4)
+        return bool(np.count_nonzero(self.confidence[FACE:] > _CLEAR) >= _CLEAR_KEYPOINTS)
 
     def reordered(self, order: np.ndarray) -> "Rays":
         depths = None if self.depths is None else self.depths[order]

@@ -22,25 +22,25 @@ _MAJORITY = 0.15
 """Two cameras of three give at most a third."""
 
 
-def repaired(rays: Rays, expected: np.ndarray, slack: float) -> tuple[Rays, np.ndarray]:
-    """The reading that fits keypoints (17, 3) expected within `slack` metres, and its vote on each part.
+def repaired(rays: Rays, expected: np.ndarray, error: float) -> tuple[Rays, np.ndarray]:
+    """The reading that fits keypoints (17, 3) expected within `error` metres, and its vote on each part.
 
     A vote runs from -1, for "clearly as the detector said", to 1, for "clearly swapped".
     """
-    gains, votes = _gains(rays.distances(expected), rays.distances(expected[_TWINS]), rays.confidence, slack)
+    gains, votes = _gains(rays.distances(expected), rays.distances(expected[_TWINS]), rays.confidence, error)
     best = (_READINGS @ gains - _RELUCTANCE).argmax()
     return rays.reordered(_ORDERS[best]) if best else rays, votes
 
 
 @kernel
 def _gains(
-    as_given: np.ndarray, swapped: np.ndarray, confidence: np.ndarray, slack: float
+    as_given: np.ndarray, swapped: np.ndarray, confidence: np.ndarray, error: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each part, the log of how much likelier it is swapped, and the vote that follows."""
     gains, votes = np.zeros(3), np.zeros(3)
     for keypoint, part in enumerate(_PARTS):
         if confidence[keypoint] > 0:
-            odds = (slack**2 + as_given[keypoint] ** 2) / (slack**2 + swapped[keypoint] ** 2)
+            odds = (error**2 + as_given[keypoint] ** 2) / (error**2 + swapped[keypoint] ** 2)
             gains[part] += 2 * confidence[keypoint] * np.log(odds)
             votes[part] = min(max(gains[part] / _CLEAR_GAIN, -1.0), 1.0)
     return gains, votes

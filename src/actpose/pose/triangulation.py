@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from actpose.body.fit import fit_links
 from actpose.body.joints import KEYPOINTS, mirrored
 from actpose.body.skeleton import KEYPOINT_LINKS, LINK_COUNT
 from actpose.body.vectors import unit
 from actpose.cameras.triangulation import nearest_points
+from actpose.pose.inverse_kinematics import fit_links
 from actpose.pose.rays import SURE, Rays
 from actpose.pose.sides import repaired
 
@@ -38,10 +38,10 @@ def keypoints_in_room(views: Sequence[Rays]) -> np.ndarray:
     return points
 
 
-def body_from_keypoints(points: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+def body_from_keypoints(points: np.ndarray, shape: np.ndarray | None = None) -> np.ndarray:
     targets = np.full((LINK_COUNT, 3), np.nan)
     targets[KEYPOINT_LINKS] = points
-    return fit_links(targets, sizes)
+    return fit_links(targets, shape)
 
 
 def midway(view: Rays) -> np.ndarray:

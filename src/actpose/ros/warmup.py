@@ -9,7 +9,7 @@ from actpose.actions.cuboids import SiteForests
 from actpose.actions.stages import Actions2D, Actions3D, uses_appearance
 from actpose.body.joints import BONES, HEAD, KEYPOINTS
 from actpose.body.kinematics import joint_positions, link_frames
-from actpose.body.skeleton import KEYPOINT_LINKS, USUAL
+from actpose.body.skeleton import KEYPOINT_LINKS, standing_at
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.cues.presets import make_cue
@@ -18,7 +18,7 @@ from actpose.pose.estimator import PoseEstimator
 from actpose.records import Frame, FrameSet, Model, Observations, People, Sighting, Site, Skeleton, View
 from actpose.settings import Settings
 
-_BODY = USUAL + 0.9 * (np.arange(len(USUAL)) == 2)
+_BODY = standing_at(np.zeros(2))
 _CAMERA = Camera(
     "rehearsal", Lens.usual((640, 480)), np.array([[0, 0, -1, 4], [1, 0, 0, 0], [0, -1, 0, 1], [0, 0, 0, 1.0]])
 )

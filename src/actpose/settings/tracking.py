@@ -1,9 +1,11 @@
 """Looking at people, and estimating their poses."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from actpose.errors import InputError
 from actpose.settings.base import Group
 
 
@@ -31,6 +33,27 @@ class KeypointSettings(Group, frozen=True):
             le=1000.0,
         ),
     ] = 15.0
+    full_confidence: Annotated[
+        float,
+        Meta(description="What your own detector gives a keypoint in plain view. 0: learn it.", ge=0.0, le=1.0),
+    ] = 0.0
+    offsets: Annotated[
+        tuple[str, ...],
+        Meta(description="From your own detector's landmarks to joint centres: `shoulder=hip:0.05` is 5% of the way."),
+    ] = ()
+    layout: Annotated[
+        Literal["auto", "coco_17", "coco_18", "body_25", "body_25b", "halpe_26", "wholebody_133"],
+        Meta(description="The order of the keypoints in OpenPose files. `auto` goes by their count and shape."),
+    ] = "auto"
+
+    def landmark_offsets(self) -> dict[str, tuple[str, float]]:
+        part = "(shoulder|elbow|wrist|hip|knee|ankle)"
+        offsets = {}
+        for entry in self.offsets:
+            if not (match := re.fullmatch(rf"{part}={part}:(-?0?\.\d+)", "".join(entry.lower().split()))):
+                raise InputError(f"keypoints.offsets cannot hold '{entry}': write, for instance, shoulder=hip:0.05")
+            offsets[match[1]] = match[2], float(match[3])
+        return offsets
 
 
 class PoseSettings(Group, frozen=True):

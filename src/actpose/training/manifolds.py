@@ -11,9 +11,9 @@ from sklearn.decomposition import PCA
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.manifold import Isomap
 
-from actpose.body.fit import TRUNK_JOINTS, fit_joints
 from actpose.body.joints import JOINTS, KEYPOINTS, mirrored
 from actpose.body.skeleton import POSTURE, SPREAD
+from actpose.pose.inverse_kinematics import TRUNK_JOINTS, fit_joints
 from actpose.pose.manifolds import POSTURE_SCALE, Manifolds, Maps, from_arrays, to_arrays
 from actpose.records import Motion, Take
 

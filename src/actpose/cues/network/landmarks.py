@@ -8,6 +8,7 @@ import numpy as np
 
 from actpose.compiled import kernel
 from actpose.cues.crop import Crop
+from actpose.cues.detectors import KeypointDetector
 from actpose.cues.network import weights
 from actpose.cues.network.runtime import Network, Recipe
 from actpose.records import Sighting
@@ -31,6 +32,15 @@ WHOLE = Recipe(
 )
 NARROW = replace(WHOLE, name="narrow2", window=(slice(32, 256), slice(32, 224), 300))
 """Leaves out what a well-placed crop shows of the background. A third cheaper, with heat maps that are as good."""
+
+BLAZEPOSE = KeypointDetector(
+    offsets={
+        "shoulder": ("hip", 0.05),  # It marks the top of the shoulder, 2.5 cm above the centre of the humeral head.
+        "hip": ("knee", -0.06),  # It marks the crease of the groin. On film that is 4 cm below a reference's hips.
+        "ankle": ("knee", -0.04),  # On film it stands 14 cm above the floor. The joint in a shoe is at 10.
+    },
+    too_near={"elbow": 0.04, "wrist": 0.08, "knee": 0.02},
+)
 
 _LEAST_PRESENCE = 0.5
 _LEAST_CONFIDENCE = 0.45
@@ -64,7 +74,7 @@ class Landmarks:
             return None
         depths = solid.reshape(-1, 3)[_COCO, 2].astype(float)
         better = Crop.around(*crop.to_image(landmarks[_HIPS_AND_CROWN, :2] / _SIDE))
-        return Inference(Sighting(keypoints, confidence, depths), better)
+        return Inference(BLAZEPOSE.standardised(Sighting(keypoints, confidence, depths)), better)
 
     def settle(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
         """A look from a rough crop: the first pass only centres the second."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from actpose.body.fit import fit_joints
 from actpose.body.kinematics import joint_orientations, joint_positions
+from actpose.pose.inverse_kinematics import fit_joints
 from actpose.records import Motion
 
 _USUAL_RATE = 30.0

@@ -34,7 +34,8 @@ def open_folder(
         _mention_missing(folder, calibration, list(chosen))
     rate = settings.recording.fps or None
     folders = [path for path in chosen.values() if path.is_dir()]
-    sequences = dict(zip(folders, open_sequences(folders, rate or (calibration.fps if calibration else None))))
+    sequence_rate = rate or (calibration.fps if calibration else None)
+    sequences = dict(zip(folders, open_sequences(folders, sequence_rate, settings.keypoints.layout)))
     streams = {name: sequences.get(path) or open_video(path, rate) for name, path in chosen.items()}
     inputs = camera_inputs(streams, calibration, settings.recording, _trajectories(folder, list(found)))
     return recording_of(inputs, calibration, settings.recording)

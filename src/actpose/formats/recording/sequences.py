@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from actpose.errors import InputError
-from actpose.formats.openpose import read_sightings
+from actpose.formats.openpose import find_layout, read_sightings
 from actpose.formats.pictures import encoded_picture
 from actpose.formats.reading import entries, words
 from actpose.formats.recording.streams import Content, FilePicture, Stream
@@ -33,7 +33,7 @@ def frame_numbers(files: list[Path]) -> list[int]:
     return last if rising and counts else list(range(len(files)))
 
 
-def open_sequences(folders: list[Path], rate: float | None) -> list[Stream]:
+def open_sequences(folders: list[Path], rate: float | None, layout: str = "auto") -> list[Stream]:
     """Equal numbers are the same instant in all folders, so a missing file shifts nothing."""
     files = [frame_files(folder) for folder in folders]
     numbers = [frame_numbers(own) for own in files]
@@ -47,14 +47,17 @@ def open_sequences(folders: list[Path], rate: float | None) -> list[Stream]:
                 f"{folder} does not tell its frame rate: add `--set recording.fps=30`, or `fps = 30` under [metadata] "
                 "in calibration.toml"
             )
-        streams.append(sequence(folder, own_files, [(number - first) / per_second for number in own_numbers]))
+        times = [(number - first) / per_second for number in own_numbers]
+        streams.append(sequence(folder, own_files, times, layout))
     return streams
 
 
-def sequence(folder: Path, files: list[Path], times: list[float]) -> Stream:
+def sequence(folder: Path, files: list[Path], times: list[float], layout: str = "auto") -> Stream:
     pictures = files[0].suffix.lower() != ".json"
     size = image_file(files[0]).luma().shape[::-1] if pictures else None
-    load: Callable[[Path], Content] = functools.partial(image_file, size=size) if pictures else read_sightings
+    load: Callable[[Path], Content] = functools.partial(image_file, size=size)
+    if not pictures:
+        load = functools.partial(read_sightings, layout=find_layout(files) if layout == "auto" else layout)
     duration = times[-1] + (times[-1] - times[0]) / max(len(times) - 1, 1)
     return Stream(folder, size, duration, functools.partial(_read, folder, files, times, load))
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from actpose.body.joints import JOINT_OF_KEYPOINT, KEYPOINTS
 from actpose.compiled import kernel
-from actpose.pose.person import RECENT
 from actpose.pose.rays import FACE, Rays
 from actpose.pose.rig.health import Rig
+from actpose.pose.tracks.track import RECENT
 
 _REPORT_SECONDS = 0.06
 """Long enough for three views to have had their turn."""

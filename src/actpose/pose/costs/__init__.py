@@ -1,0 +1,1 @@
+"""Cost terms, one to a file. A pose is the minimum of their sum."""

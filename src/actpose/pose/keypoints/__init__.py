@@ -1,1 +1,0 @@
-"""Poses from keypoints: the default preset."""

@@ -1,1 +1,0 @@
-"""The `silhouette` preset: bodies from silhouettes and edges, after Yao, Gall and Van Gool."""

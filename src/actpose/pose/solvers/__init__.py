@@ -1,0 +1,1 @@
+"""Solvers. Each minimises any sum of cost terms."""

@@ -1,0 +1,1 @@
+"""People over time: their filters, and when they start and end."""

@@ -1,0 +1,94 @@
+"""Who is tracked: ids, and when tracks start and end."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from actpose.cameras.camera import Camera
+from actpose.pose.measurements.model import Detection
+from actpose.pose.tracks.track import Track
+
+logger = logging.getLogger(__name__)
+
+_BRIDGED_SECONDS = 0.6
+"""For so long an unseen person is still reported, as predicted."""
+_REMEMBERED_SECONDS = 3.0
+"""For so long they get their id back, if they turn up within walking distance."""
+_MISSING_SECONDS = 0.15
+"""Unseen for so long, a track may have strayed from its person."""
+_LUNGE, _WALKING_SPEED = 0.6, 1.0
+"""Metres that somebody can get at once, and in each further second."""
+_SAME_BODY = 0.25
+"""Metres. Two people's trunks cannot be nearer."""
+
+
+class Roster:
+    def __init__(self, most_people: int, first_id: int) -> None:
+        self.active: list[Track] = []
+        self.next_id = first_id
+        self._lost: list[Track] = []
+        self._most_people = most_people
+        self._has_warned = False
+
+    def clear(self) -> None:
+        """Ids are not used again."""
+        self.active, self._lost = [], []
+
+    def expire(self, stamp: float) -> None:
+        self._lost += [track for track in self.active if stamp - track.seen_at > _BRIDGED_SECONDS]
+        self.active = [track for track in self.active if track not in self._lost]
+        self._lost = [track for track in self._lost if stamp - track.seen_at < _REMEMBERED_SECONDS]
+
+    def returning(self, detection: Detection) -> Track | None:
+        """The nearest track that has been missing for a while, and could have got to where the detection is."""
+
+        def distance(track: Track) -> float:
+            return detection.distance(track.joints[0])
+
+        def could_be(track: Track) -> bool:
+            away = detection.observations.stamp - track.seen_at
+            return away > _MISSING_SECONDS and distance(track) < _LUNGE + _WALKING_SPEED * away
+
+        return min(filter(could_be, self.active + self._lost), key=distance, default=None)
+
+    def is_taken(self, detection: Detection) -> bool:
+        """A first guess is rough, so it must keep more than the usual distance from the tracks."""
+        return any(detection.distance(track.joints[0]) < 1.5 * _SAME_BODY for track in self.active)
+
+    def start(self, track: Track, earlier: Track | None, cameras: Sequence[Camera]) -> bool:
+        """Give a candidate an id, or that of the `earlier` track, which it replaces. False if there is no room."""
+        self.active = [other for other in self.active if other is not earlier]
+        if not self._make_room(track, cameras):
+            return False
+        self._lost = [other for other in self._lost if other is not earlier]
+        track.id = earlier.id if earlier else self.next_id
+        self.next_id += earlier is None
+        self.active = sorted([*self.active, track], key=lambda each: each.id or 0)
+        return True
+
+    def drop_doubles(self) -> None:
+        """Two tracks on one body: the younger counts as lost, and may yet step out from behind the other."""
+        kept: list[Track] = []
+        for track in self.active:
+            gaps = (np.linalg.norm(track.joints[:3] - other.joints[:3], axis=1).max() for other in kept)
+            (kept if all(gap > _SAME_BODY for gap in gaps) else self._lost).append(track)
+        self.active = kept
+
+    def _make_room(self, track: Track, cameras: Sequence[Camera]) -> bool:
+        """At the limit, the person farthest from the cameras gives way to somebody who is clearly nearer."""
+        most = self._most_people
+        if len(self.active) < most:
+            return True
+        if not self._has_warned:
+            logger.warning(f"More than {most} people are in view: keeping the nearest. pose.most_people sets the limit")
+            self._has_warned = True
+
+        def remoteness(each: Track) -> float:
+            return min(math.dist(each.joints[0], camera.centre) for camera in cameras)
+
+        farthest = max(self.active, key=remoteness)
+        if is_nearer := remoteness(track) < remoteness(farthest) - _SAME_BODY:
+            self.active.remove(farthest)
+        return is_nearer

@@ -12,6 +12,7 @@ from scenes import STANDING, WALKING, limb_error, motion
 
 from actpose.actions.first_pass import FirstPass
 from actpose.body.joints import JOINTS
+from actpose.body.kinematics import joint_positions
 from actpose.body.skeleton import PARAMETER_INDEX
 from actpose.cli import main
 from actpose.cli.demo import SAMPLE
@@ -63,8 +64,11 @@ def test_a_body_that_was_turned_round_or_lost_an_arm_recovers(walk, angle, chang
     for frame, step in enumerate(walk):
         errors.append(error(estimator.step(step.observations)))
         if frame == 10:
-            estimator.roster.active[0].filter.body[PARAMETER_INDEX[angle]] += change
-    assert errors[11] > 0.06 > np.mean(errors[20:])
+            body = estimator.roster.active[0].filter.body
+            body[PARAMETER_INDEX[angle]] += change
+            skeleton = replace(step.people.skeletons[0], positions=joint_positions(body))
+            spoiled = error(replace(step.people, skeletons=(skeleton,)))
+    assert spoiled > 0.06 > np.mean(errors[20:])
 
 
 def test_somebody_who_is_gone_is_dropped(walk):

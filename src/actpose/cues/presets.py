@@ -1,8 +1,10 @@
-"""The cue of stage 1 that a preset chooses."""
+"""The cues of stage 1 that a preset chooses."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
-from actpose.records import FrameSet, Observations, People, Site
+from actpose.records import Frame, FrameSet, Layer, Observations, People, Site, View
 from actpose.settings import Settings
 
 
@@ -14,7 +16,39 @@ class Cue(Protocol):
         """Forget what belongs to one pass of a recording."""
 
 
+class LayerCue(Protocol):
+    """A cue that can join any other."""
+
+    def layers(self, frame: Frame, view: View, people: People) -> Sequence[Layer]:
+        """`view` is what the other cues made of the frame."""
+
+    def reset(self) -> None: ...
+
+
+class Combined:
+    def __init__(self, main: Cue, further: Sequence[LayerCue]) -> None:
+        self.main, self.further = main, further
+
+    def observe(self, frames: FrameSet, people: People) -> Observations:
+        observations = self.main.observe(frames, people)
+        views = []
+        for frame, view in zip(frames.frames, observations.views):
+            for cue in self.further:
+                if layers := cue.layers(frame, view, people):
+                    view = replace(view, layers=(*view.layers, *layers))
+            views.append(view)
+        return replace(observations, views=tuple(views))
+
+    def reset(self) -> None:
+        for cue in (self.main, *self.further):
+            cue.reset()
+
+
 def make_cue(settings: Settings, site: Site, appearance: bool = False) -> Cue:
+    return Combined(_main_cue(settings, site, appearance), [])
+
+
+def _main_cue(settings: Settings, site: Site, appearance: bool) -> Cue:
     """Each is imported only when chosen, so that the papers' presets never load the network."""
     if settings.cues.kind == "silhouettes":
         from actpose.cues.silhouettes import SilhouetteCue

@@ -31,6 +31,8 @@ class KeypointCue:
     def __init__(self, settings: Settings, site: Site | None = None) -> None:
         self._occluders = {name: site.occluders(name) for name in site.masks} if site else {}
         self._settings = settings.keypoints
+        self.effort = 1.0
+        """The share of its usual inferences that there is time for."""
         self._own_detector = OwnDetector(settings.keypoints)
         self._turns: dict[int, ViewScheduler] = {}
 
@@ -71,7 +73,7 @@ class KeypointCue:
             wanted |= dict.fromkeys(new, min(len(pictured), _NEW_LOOKS))
             rationing = min(1.0, self._settings.most_looks / (sum(wanted.values()) or 1))
             for person, looks in wanted.items():
-                self._follow(person, pictured, looks * rationing, frames.stamp)
+                self._follow(person, pictured, looks * rationing * self.effort, frames.stamp)
             self.search.run(pictured, frames.stamp, len(joints))
         return Observations(frames.stamp, tuple(scene.view(self._occluders.get(scene.camera.name)) for scene in scenes))
 

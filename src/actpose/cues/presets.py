@@ -40,11 +40,12 @@ class Combined:
         return replace(observations, views=tuple(views))
 
     def reset(self) -> None:
-        for cue in (self.main, *self.further):
+        self.main.reset()
+        for cue in self.further:
             cue.reset()
 
 
-def make_cue(settings: Settings, site: Site, appearance: bool = False) -> Cue:
+def make_cue(settings: Settings, site: Site, appearance: bool = False) -> Combined:
     return Combined(_main_cue(settings, site, appearance), [])
 
 

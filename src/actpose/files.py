@@ -1,6 +1,7 @@
 """Writing results so that no earlier one is lost."""
 
 import fcntl
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -67,8 +68,15 @@ def check_spares_inputs(files: Iterable[Path], inputs: Iterable[Path | None]) ->
 
 def unused_name(path: Path) -> Path:
     """`path`, or else the first of `path-2`, `path-3`, ... that does not exist."""
-    numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
     return next(free for free in chain([path], numbered) if not free.exists())
+
+
+def keep_aside(path: Path) -> None:
+    """Make room for a new file, where the old one may hold somebody's work."""
+    if path.exists():
+        kept = path.rename(unused_name(path.with_stem(f"{path.stem}-earlier")))
+        logging.getLogger(__name__).info("The earlier %s is kept as %s", path.name, kept)
 
 
 def flush_to_disk(files: Iterable[Path]) -> None:

@@ -56,8 +56,7 @@ def test_an_episode_needs_a_calibration_only_for_its_videos(episode):
         (235, 236, "HumanWalkingProcess"),
         (236, 238, "OpeningADoor"),
     ]
-    with pytest.raises(InputError, match="--calibration"):
-        open_recording(episode, settings())
+    assert not open_recording(episode, settings()).calibrated
     rig = {f"cam{index}": own | {"name": f"cam{index}"} for index, own in enumerate(sample_rig(SIZE).values())}
     recording = open_recording(episode, settings(), write_toml(episode.parent / "rig.toml", rig))
     assert [frame.stamp for frame in recording.frames()][-2:] == [0.12, 0.12]

@@ -1,16 +1,26 @@
 """What `actpose convert` writes, read back by other people's readers."""
 
+import csv
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pybvh
 import pytest
 import trc
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 from made_files import number_of, run, sample_joints, settings, write_folder
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from rosbags.highlevel import AnyReader
+from scipy.spatial.transform import Rotation
 
 from actpose.body.joints import JOINTS
+from actpose.formats.export.angles import joint_angles
 from actpose.formats.recording import open_recording
 from actpose.formats.takes import read_take, write_take
 from actpose.records import Motion, Segment, Take
@@ -54,11 +64,15 @@ def test_a_take_comes_back(take, suffix):
     np.testing.assert_allclose(motion.positions, TRUE, atol=0.02)
 
 
-def test_several_people_get_a_file_each_and_one_frame_is_enough(take):
+def test_each_visit_gets_a_file_that_holds_only_its_own_frames(take):
     (take / "actions.csv").unlink()
-    write_take(take, Take({0: Motion(TIMES[:1], TRUE[:1]), 4: Motion(TIMES[10:], TRUE[10:])}))
+    twice = Motion(TIMES + 3600 * (np.arange(60) >= 20), TRUE)
+    write_take(take, Take({0: Motion(TIMES[:1], TRUE[:1]), 4: Motion(TIMES[10:], TRUE[10:]), 5: twice}))
     converted(take, "a.bvh")
-    assert [pybvh.read_bvh_file(take.parent / f"a_person{person}.bvh").frame_count for person in (0, 4)] == [1, 60]
+    with (take.parent / "a_starts.csv").open() as file:
+        starts = {row["file"]: float(row["start"]) for row in csv.DictReader(file)}
+    assert list(starts.values()) == pytest.approx([TIMES[0], TIMES[10], TIMES[0], TIMES[20] + 3600])
+    assert [pybvh.read_bvh_file(take.parent / name).frame_count for name in starts] == [1, 50, 20, 40]
 
 
 def test_a_take_as_mcap_is_read_by_foxgloves_library(take):
@@ -132,3 +146,63 @@ def test_a_failure_or_a_wrong_target_costs_nothing(tmp_path, take):
         assert run("convert", source, target, "--overwrite", "--set", "recording.fps=25").exit_code == 1
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
     assert (converted(take, "bag", "--overwrite") / "notes.txt").exists()
+
+
+@pytest.mark.parametrize("name", ["a.xyz", "a.txt", "a.MP4", "a.3gp"])
+def test_an_ending_that_is_not_written_is_refused(take, name):
+    result = run("convert", take, take.parent / name)
+    assert result.exit_code == 1 and ".trc" in result.output and not (take.parent / name).exists()
+
+
+def test_new_joints_get_no_old_labels_and_those_are_kept(take):
+    typed = (take / "actions.csv").read_text()
+    converted(converted(take, "a.trc"), "take", "--overwrite")
+    assert not read_take(take).segments and (take / "edited-labels" / "actions.csv").read_text() == typed
+
+
+@pytest.mark.parametrize("name", ["bag", "a.mcap"])
+def test_a_full_disk_gets_one_line_and_leaves_nothing(take, name):
+    converted(take, "compiled.bvh")
+    done = subprocess.run(
+        [Path(sys.executable).with_name("actpose"), "convert", take, take.parent / name],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and done.stderr.splitlines()[-1].startswith("Error:") and "Traceback" not in done.stderr
+    assert {path.name for path in take.parent.iterdir()} == {"take", "compiled.bvh"}
+
+
+def posed(swing, twist, bend, world):
+    """All four limbs swing forward and outward, turn inward and bend, by these degrees."""
+    joints = {"pelvis": (0, 0, 0), "neck": (0, 0, 0.55), "head": (0, 0, 0.7)}
+    turn = Rotation.from_rotvec([swing[1], -swing[0], 0], degrees=True) * Rotation.from_euler("z", -twist, degrees=True)
+    for names, root, sign in (
+        (("shoulder", "elbow", "wrist"), (0, 0.2, 0.5), -1),
+        (("hip", "knee", "ankle"), (0, 0.1, 0), 1),
+    ):
+        hinge = Rotation.from_euler("y", sign * bend, degrees=True)
+        chain = np.cumsum([root, turn.apply((0, 0, -0.3)), (turn * hinge).apply((0, 0, -0.3))], axis=0)
+        for name, place in zip(names, chain):
+            joints |= {f"left_{name}": place, f"right_{name}": place * (1, -1, 1)}
+    return world.apply([joints[name] for name in JOINTS])[None]
+
+
+@given(st.floats(-60, 120), st.floats(-30, 120), st.floats(-80, 80), st.floats(25, 150), st.floats(-100, 100))
+def test_joint_angles_are_those_that_posed_the_body(flexion, abduction, twist, bend, lean):
+    world = Rotation.from_euler("yz", [lean, 3 * twist], degrees=True)
+    angles = {name: own[0] for name, own in joint_angles(posed((flexion, abduction), twist, bend, world)).items()}
+    expected = dict.fromkeys(angles, 0) | {"trunk_flexion": lean}
+    for side in ("left", "right"):
+        for root, hinge in (("shoulder", "elbow"), ("hip", "knee")):
+            own = {"flexion": flexion, "abduction": abduction, "rotation": twist}
+            expected |= {f"{side}_{root}_{name}": value for name, value in own.items()}
+            expected[f"{side}_{hinge}_flexion"] = bend
+    assert angles == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_table_of_angles_has_a_row_for_each_pose(take):
+    rows = np.genfromtxt(converted(take, "angles.csv"), delimiter=",", names=True)
+    thigh, shin = np.diff(TRUE[:, 9:12], axis=1).swapaxes(0, 1)
+    cosines = (thigh * shin).sum(axis=1) / np.linalg.norm(thigh, axis=1) / np.linalg.norm(shin, axis=1)
+    np.testing.assert_allclose(rows["left_knee_flexion"], np.degrees(np.arccos(cosines)), atol=0.1)

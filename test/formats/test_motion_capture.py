@@ -96,6 +96,36 @@ def test_hips_are_placed_from_pelvis_markers(tmp_path):
     np.testing.assert_allclose(hip, (0.1 - 0.19 * 0.25, 0.36 * 0.25, 1 - 0.3 * 0.25), atol=1e-6)
 
 
+def test_a_file_that_ends_early_gives_its_whole_frames(tmp_path, caplog):
+    (tmp_path / "a.trc").write_text(trc(TRUE, "m")[:2000])
+    c3d = write_c3d(tmp_path / "a.c3d", vicon_points(TRUE), 100)
+    c3d.write_bytes(c3d.read_bytes().rstrip(b"\0")[:-20])
+    for path, count in ((tmp_path / "a.trc", range(2, 8)), (c3d, [len(TRUE) - 1])):
+        positions = motion_of(path).positions
+        assert len(positions) in count and f"{path} ends after {len(positions)} of" in caplog.text
+        np.testing.assert_allclose(positions[:, 3:], TRUE[: len(positions), 3:], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("names", "mapping"),
+    [
+        ("{}W1 {}W2", ""),
+        ("{}_RSP {}_USP", ""),
+        ("{}_lwrist_study {}_mwrist_study", ""),
+        ("{}7 {}8", "{}_wrist={}7+{}8"),
+    ],
+)
+def test_a_wrist_lies_between_its_markers(tmp_path, names, mapping):
+    points = vicon_points(TRUE)
+    for letter in "LR":
+        centre = points.pop(f"{letter}RAO")
+        points |= {name.format(letter): centre + shift for name, shift in zip(names.split(), (20, -20))}
+    entries = [mapping.format(side, letter, letter) for side, letter in (("left", "L"), ("right", "R")) if mapping]
+    options = ["--set", f"recording.markers={','.join(entries)}"] if mapping else []
+    assert run("convert", write_c3d(tmp_path / "a.c3d", points, 100), tmp_path / "take", *options).exit_code == 0
+    np.testing.assert_allclose(read_take(tmp_path / "take").motions[0].positions[:, 3:], TRUE[:, 3:], atol=1e-3)
+
+
 def test_a_floor_that_is_far_off_is_moved_to_zero(tmp_path):
     positions = motion_of(write_c3d(tmp_path / "a.c3d", vicon_points(TRUE - (0, 0, 0.9)), 100)).positions
     np.testing.assert_allclose(positions[:, 3:], TRUE[:, 3:], atol=0.02)
@@ -107,7 +137,6 @@ def test_a_floor_that_is_far_off_is_moved_to_zero(tmp_path):
         ("a.bvh", tum_bvh(5)[:-30], "declares 5 frames"),
         ("a.bvh", tum_bvh(5)[:300], "no MOTION"),
         ("a.bvh", tum_bvh(5).replace("US.L", "Stilt"), "known as left_knee"),
-        ("a.trc", trc(TRUE, "m")[:2000], "ends after"),
         ("a.amc", acclaim_files()[1], r"needs its skeleton.*a\.asf"),
         ("a.c3d", "not one", "no C3D"),
     ],

@@ -116,7 +116,6 @@ def test_a_stream_is_shown_recorded_and_ends_whole_on_ctrl_c(tmp_path):
     take, fetch = tmp_path / "take", build_opener(ProxyHandler({})).open
     with camera_server(pictures, 15) as server:
         command = [Path(sys.executable).with_name("actpose"), "track", server.url("rtsp"), "-o", take]
-        command += ["--calibration", SAMPLE / "calibration.toml", "--cameras", "cam2"]
         with subprocess.Popen([*command, "--show", "--record"], stderr=subprocess.PIPE, text=True) as process:
             try:
                 address = next(line for line in process.stderr if "Watch at" in line).split()[-1]

@@ -119,7 +119,8 @@ def test_smoothing_keeps_every_row_and_column(recording, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["", "track", "demo", "train", "recognize", "evaluate", "check", "convert", "live", "play"]
+    "command",
+    ["", "track", "demo", "view", "calibrate", "train", "recognize", "evaluate", "check", "convert", "live", "play"],
 )
 def test_help_loads_no_heavy_library(command):
     arguments = [sys.executable, "-X", "importtime", ACTPOSE, *command.split(), "--help"]

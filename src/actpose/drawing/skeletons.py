@@ -40,7 +40,8 @@ def draw_people(
         for ray in (ray for ray in actions.rays if ray.person == skeleton.person):
             _draw_ray(rgb, camera, ray, zoom, max(width // 2, 1))
         head = pixels[HEAD] if np.isfinite(pixels[HEAD]).all() else pixels[np.nanargmin(pixels[:, 1])]
-        heads[skeleton.person] = np.r_[head - per_metre * _HEAD_CLEARANCE, head + per_metre * _HEAD_CLEARANCE]
+        heads[skeleton.person] = box = np.r_[head - per_metre * _HEAD_CLEARANCE, head + per_metre * _HEAD_CLEARANCE]
+        box[1] = min(box[1], np.nanmin(pixels[:, 1]) - per_metre * _HEAD_RADIUS)  # Above raised hands too.
     _draw_labels(rgb, heads, actions)
 
 

@@ -48,7 +48,7 @@ def draw_text(rgb: np.ndarray, text: str, corner: tuple[float, float], colour: C
 
 
 def _font_height(rgb: np.ndarray) -> int:
-    return max(_LEAST_HEIGHT, round(_HEIGHT_SHARE * min(rgb.shape[:2])))
+    return max(_LEAST_HEIGHT, round(_HEIGHT_SHARE * len(rgb)))
 
 
 @functools.lru_cache(maxsize=256)

@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 
 from actpose.actions.segments import by_person
 from actpose.actions.ticks import unbroken
+from actpose.drawing.timeline import as_plain_text
 from actpose.evaluation.comparison import Comparison
 from actpose.evaluation.poses import LIMB_JOINTS, PoseScores
 from actpose.records import Segment
@@ -48,12 +49,13 @@ def _confusion(true: list[str], said: list[str], shares: np.ndarray) -> Figure:
     figure = Figure((2.5 + 0.5 * len(said), 2 + 0.5 * len(true)), layout="constrained")
     axes = figure.subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    axes.set_xticks(range(len(said)), said, rotation=45, ha="right", parse_math=False)
-    axes.set_yticks(range(len(true)), true, parse_math=False)
+    axes.set_xticks(range(len(said)), said, rotation=45, ha="right")
+    axes.set_yticks(range(len(true)), true)
     axes.set(xlabel="said", ylabel="true")
     for row, column in np.argwhere(shares >= 0.005):
         share = shares[row, column]
         axes.text(column, row, f"{share:.2f}", ha="center", va="center", color="white" if share > 0.5 else "black")
+    as_plain_text(figure)
     return figure
 
 
@@ -74,9 +76,8 @@ def _confidences(comparison: Comparison) -> Figure:
                     axes.plot(trace.times, scores, color=colours.get(action, "lightgrey"), linewidth=1)
         axes.set_yticks([-0.125, 0.5, 1.125], ["said", "confidence 0.5", "true"])
         axes.set(title=f"person {person}", xlabel="time (s)", ylim=(-0.22, 1.22))
-    legend = figure.legend([Patch(color=c) for c in colours.values()], classes, loc="outside lower center", ncols=7)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    figure.legend([Patch(color=c) for c in colours.values()], classes, loc="outside lower center", ncols=7)
+    as_plain_text(figure)
     return figure
 
 

@@ -13,6 +13,10 @@ _TITLE_LINES = 50
 _FORMULA_SIGNS = ("=", "+", "-", "@", "'")
 
 
+class NoHeader(InputError):
+    """No line names the required columns."""
+
+
 @dataclass(frozen=True)
 class Table:
     path: Path
@@ -50,7 +54,7 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
                     raise InputError(f"{path}, line {number}: two columns are named {repeated[0]}: remove one")
                 columns = {name: index for index, name in enumerate(names)}
                 return Table(path, columns, _rows(path, lines, number, separator, names))
-    raise InputError(f"{path} has no header: its first row must name the columns {','.join(required)}")
+    raise NoHeader(f"{path} has no header: its first row must name the columns {','.join(required)}")
 
 
 def _header_cells(line: str, separator: str) -> list[str]:

@@ -15,11 +15,11 @@ from actpose.settings import Settings
 def read_truth(path: Path, settings: Settings) -> Take:
     """A folder with labels alone gives a take without motions. A recording's truth comes before a take beside it."""
     if _is_take(path / "truth"):
-        return _read(path / "truth")
+        return read_folder(path / "truth")
     if take := recording.read_truth(path, settings):
         return take
     if _is_take(path):
-        return _read(path)
+        return read_folder(path)
     if path.suffix.lower() in READERS:
         return read_motion_capture(path, settings.recording)
     raise InputError(f"{path} is not a take: give a folder with {JOINTS_FILE} and {ACTIONS_FILE}, or one with truth/")
@@ -29,7 +29,8 @@ def _is_take(folder: Path) -> bool:
     return (folder / JOINTS_FILE).exists() or has_labels(folder)
 
 
-def _read(folder: Path) -> Take:
+def read_folder(folder: Path) -> Take:
+    """A whole take, or labels alone."""
     check_is_whole(folder)
     return read_take(folder) if (folder / JOINTS_FILE).exists() else read_labels(folder)
 

@@ -29,6 +29,10 @@ class RecordingSettings(Group, frozen=True):
         Literal["auto", "x", "y", "z", "-x", "-y", "-z"],
         Meta(description="The axis that points up in a calibration or in motion capture."),
     ] = "auto"
+    markers: Annotated[
+        tuple[str, ...],
+        Meta(description="Motion capture: the points whose middle is a joint, such as `left_wrist=LW1+LW2`."),
+    ] = ()
     resized: Annotated[
         bool, Meta(description="The pictures were scaled after calibration, without cropping: scale the lens too.")
     ] = False

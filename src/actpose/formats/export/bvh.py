@@ -15,6 +15,8 @@ from actpose.formats.space import Z_UP_FROM
 from actpose.records import Motion
 
 _MOST_FRAMES = 2_000_000
+_LONGEST_GAP = 1.0
+"""Seconds that are bridged."""
 _FILE_FROM_WORLD = Rotation.from_matrix(Z_UP_FROM["y"].T)
 _REST_FROM_BODY = Rotation.from_matrix([[0, 1, 0], [0, 0, 1], [1, 0, 0]])
 _LINKS = {"neck": "spine", "head": "throat"} | {
@@ -35,9 +37,17 @@ class _Node:
     """World from this node, in each frame."""
 
 
-def write_bvh(path: Path, motion: Motion, start: float) -> None:
-    """Frames are evenly spaced from `start`. Gaps are bridged, and the first pose is held until it is due."""
-    rate = frame_rate(motion.times)
+def visits(motion: Motion) -> list[Motion]:
+    """Cut where the person is absent, since a BVH file would have to fill that time with frames."""
+    steps = np.diff(motion.times)
+    longest = max(_LONGEST_GAP, 3 * np.median(steps)) if len(steps) else 0
+    cuts = np.flatnonzero(steps > longest) + 1
+    return [Motion(*part) for part in zip(np.split(motion.times, cuts), np.split(motion.positions, cuts))]
+
+
+def write_bvh(path: Path, motion: Motion) -> None:
+    """Frames are evenly spaced from the first pose, and gaps are bridged."""
+    rate, start = frame_rate(motion.times), motion.times[0]
     count = round((motion.times[-1] - start) * rate) + 1
     if count > _MOST_FRAMES:
         raise InputError(f"{path.name} would have more than {_MOST_FRAMES} frames: cut the take, or write TRC")

@@ -36,7 +36,7 @@ def read_motion_capture(path: Path, settings: RecordingSettings | None = None, a
         raise InputError(f"{path} holds no motion: those end in {', '.join(READERS)}")
     with blaming(path, "mend the file, or export it again"), np.errstate(all="ignore"):
         capture = READERS[path.suffix.lower()](path)
-        positions = our_joints(capture.points)
+        positions = our_joints(capture.points, settings.markers)
         whole = np.isfinite(positions).all(axis=(1, 2))
         if not whole.any():
             raise ValueError("no frame has every joint")

@@ -20,14 +20,11 @@ class Capture:
 
 def turns(axes: str, degrees: np.ndarray) -> np.ndarray:
     """(n, 3, 3): the product of turns about `axes` such as "zxy", by the columns of `degrees` (n, len(axes))."""
-    product = np.broadcast_to(np.eye(3), (len(degrees), 3, 3))
-    for axis, angles in zip(axes, np.radians(degrees).T):
-        fixed = "xyz".index(axis)
-        first, second = (fixed + 1) % 3, (fixed + 2) % 3
-        turn = np.zeros((len(degrees), 3, 3))
-        turn[:, fixed, fixed] = 1
-        turn[:, first, first] = turn[:, second, second] = np.cos(angles)
-        turn[:, second, first] = np.sin(angles)
-        turn[:, first, second] = -turn[:, second, first]
-        product = product @ turn
-    return product
+    from scipy.spatial.transform import Rotation  # Every recording imports this module, and few need SciPy.
+
+    if not np.isfinite(degrees).all():
+        raise ValueError("an angle is not a number")
+    product = Rotation.identity(len(degrees))
+    for axis, angles in zip(axes, degrees.T):
+        product = product * Rotation.from_euler(axis, angles[:, None], degrees=True)
+    return product.as_matrix()

@@ -1,6 +1,7 @@
 """C3D and TRC, which hold the paths of markers or joint centres."""
 
 import csv
+import logging
 import warnings
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from actpose.formats.mocap.hierarchy import Capture
 from actpose.formats.reading import blaming, read_text
 from actpose.formats.space import METRES
 from actpose.formats.tables import number
+
+logger = logging.getLogger(__name__)
 
 _HEADER_LINES = 20
 
@@ -25,8 +28,7 @@ def read_c3d(path: Path) -> Capture:
             if not reader.point_used:
                 raise ValueError("it has no points")
             frames = np.array([points for _, points, _ in reader.read_frames()], dtype=float)
-        if len(frames) < reader.frame_count:
-            raise ValueError(f"it ends after {len(frames)} of {reader.frame_count} frames")
+        _mention_early_end(path, len(frames), reader.frame_count)
         unit = reader.get("POINT:UNITS")
         metres = METRES.get(unit.string_value.strip().lower()) if unit else None
         positions = np.where(frames[..., 3:4] < 0, np.nan, frames[..., :3])
@@ -34,7 +36,8 @@ def read_c3d(path: Path) -> Capture:
 
 
 def read_trc(path: Path) -> Capture:
-    lines = [line for line in read_text(path).splitlines() if line.strip('\t;," ')]
+    text = read_text(path)
+    lines = [line for line in text.splitlines() if line.strip('\t;," ')]
     start = next(
         (i for i, line in enumerate(lines[:_HEADER_LINES]) if line.lower().lstrip('" ').startswith("frame#")), 0
     )
@@ -52,10 +55,18 @@ def read_trc(path: Path) -> Capture:
     if not rows or any(any(row[width:]) for row in rows):
         raise ValueError(f"its rows do not have a frame, a time and {len(names)} markers")
     if len(rows) < number(header.get("numframes", "")):
-        raise ValueError(f"it ends after {len(rows)} of {header['numframes']} frames")
+        rows = rows if text.endswith("\n") else rows[:-1]
+        _mention_early_end(path, len(rows), number(header["numframes"]))
     cells = np.array([[number(cell) for cell in (row + [""] * width)[1:width]] for row in rows])
     positions = cells[:, 1:].reshape(len(rows), len(names), 3)
     return _capture(cells[:, 0], names, positions, "y", METRES.get(header.get("units", "").lower()))
+
+
+def _mention_early_end(path: Path, count: int, declared: float) -> None:
+    if not count:
+        raise ValueError("it ends before its first frame")
+    if count < declared:
+        logger.warning("%s ends after %d of %d frames: going on with those", path, count, declared)
 
 
 def _capture(times: np.ndarray, names: list[str], positions: np.ndarray, up: str, metres: float | None) -> Capture:

@@ -1,0 +1,1 @@
+"""Labels to and from the annotation tools ELAN and BORIS."""

@@ -27,6 +27,7 @@ from actpose.settings import Settings, load_settings
 from actpose.tracking import track as steps_of
 from actpose.training.examples import examples_of
 from actpose.training.recognisers import Lesson
+from actpose.training.samples import Recipe
 from actpose.training.shipped.takes import recorded_takes, synthetic_take
 
 KINECT_SETS = ("utkinect", "msr_action3d")
@@ -116,7 +117,7 @@ def speed(work: Path) -> None:
 
 def _stage_4(takes: list[Take], settings: Settings) -> Model:
     examples = [example for take in takes for own in examples_of(take).values() for example in own]
-    return Model(actions_3d=Lesson(examples, (), settings.training, False).grow(settings.training.trees).to_arrays())
+    return Model(actions_3d=Lesson(examples, Recipe(), settings.training).grow(settings.training.trees).to_arrays())
 
 
 if __name__ == "__main__":

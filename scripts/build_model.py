@@ -6,9 +6,7 @@ import click
 
 from actpose.errors import InputError
 from actpose.formats.model import SHIPPED_MODEL, save_model
-from actpose.settings import Settings
-from actpose.training.model import train_model
-from actpose.training.shipped.takes import recorded_takes, synthetic_take
+from actpose.training.shipped.model import build_model
 
 
 @click.command()
@@ -17,10 +15,10 @@ from actpose.training.shipped.takes import recorded_takes, synthetic_take
 def main(motion: Path, out: Path) -> None:
     """Train on the BVH files in MOTION/mhad, MOTION/accad and MOTION/cmu, and replace the package's model."""
     try:
-        recorded = list(recorded_takes(motion).values())
+        model = build_model(motion)
     except InputError as error:
         raise click.ClickException(str(error)) from error
-    save_model(out, train_model([*recorded, synthetic_take(recorded)], Settings(), hold_out=False).model)
+    save_model(out, model)
     click.echo(f"Wrote {out}: {out.stat().st_size / 1e6:.1f} MB")
 
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from scenes import camera_at, motion
 
 from actpose.actions.cuboids import SLACK, TICKS, respond
-from actpose.actions.stages import Actions2D, most_confident
+from actpose.actions.polls import most_confident
+from actpose.actions.stages import Actions2D
 from actpose.cues.appearance import CROP, Appearance, channels
 from actpose.cues.foreground import Cutout
 from actpose.errors import InputError

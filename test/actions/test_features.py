@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from actpose.actions import relations, windows
 from actpose.actions.poses import flat_pose
-from actpose.actions.relations import KINDS, measure, measure_sides, mirror
+from actpose.actions.relations import KINDS, mirror
 from actpose.actions.ticks import resample
 from actpose.body.joints import JOINTS, KEYPOINTS
 from actpose.cameras.camera import Camera
@@ -15,7 +15,11 @@ from actpose.records import Sighting
 from actpose.training.features import WINDOWS_3D, draw_relations
 
 seeds = st.integers(0, 2**31)
-POOL = draw_relations(JOINTS, KINDS, 64, False, np.random.default_rng(0))
+POOL = draw_relations(JOINTS, KINDS, 64, relations.FLOOR, False, np.random.default_rng(0))
+
+
+def measure(poses, *others):
+    return relations.measure(poses, np.zeros(len(poses)), *others)
 
 
 @given(seeds)
@@ -50,7 +54,9 @@ def test_a_hidden_joint_blanks_its_own_relations_only():
 def test_a_mirror_image_gives_the_same_responses(seed):
     poses = np.random.default_rng(seed).normal(0, 0.3, size=(50, 15, 3))
     one, other = (
-        windows.summarise(measure_sides(own, POOL, 0, False, True), np.array([30, 49]), WINDOWS_3D)
+        windows.summarise(
+            relations.measure_sides(own, np.zeros(50), POOL, 0, False, True), np.array([30, 49]), WINDOWS_3D
+        )
         for own in (poses, mirror(poses))
     )
     assert (one == other).all()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from actpose.actions.forest import MISSING, REACH, class_beliefs, cover, find_leaves
 from actpose.actions.segments import LOOK_AHEAD, SegmentLog
-from actpose.actions.viterbi import decode
+from actpose.actions.viterbi import OnlineViterbi, decode
 from actpose.records import Action, Actions
 from actpose.training.trees import Samples, grow_forest
 
@@ -57,14 +57,28 @@ def test_a_forest_that_leaves_its_arrays_or_loops_is_unsound(forest):
 
 
 @given(st.integers(0, 2**31), st.floats(0.01, 0.3))
-def test_decoding_finds_the_best_of_all_paths(seed, cost):
-    confidences = np.random.default_rng(seed).dirichlet([0.3] * 3, 6)
+def test_viterbi_finds_the_best_of_all_paths(seed, cost):
+    rng = np.random.default_rng(seed)
+    confidences, costs = rng.dirichlet([0.3] * 3, 6), cost * rng.uniform(0.2, 3, (4, 3))
 
     def score(path):
-        return np.log(confidences[range(6), path] + 0.02).sum() / 15 - cost * (len(list(groupby(path))) - 1)
+        changes = pairwise([-1, *(action for action, _ in groupby(path))])
+        return np.log(confidences[range(6), path] + 0.02).sum() / 15 - sum(costs[change] for change in changes)
 
-    found = [action for start, end, action in decode(confidences, cost) for _ in range(start, end)]
+    found = [action for start, end, action in decode(confidences, costs) for _ in range(start, end)]
     assert score(found) == pytest.approx(max(map(score, product(range(3), repeat=6))))
+
+
+def test_an_event_is_reported_once_however_the_votes_waver():
+    def reported(events):
+        votes = np.eye(3)[np.repeat([0, 1, 2, 1, 2], [20, 10, 10, 10, 60])]
+        viterbi, labels = OnlineViterbi(np.full((4, 3), 0.4), events, 0), []
+        for tick in range(len(votes)):
+            viterbi.update(votes[viterbi.first_open : tick + 1])
+            labels.append(viterbi.action)
+        return [label for label, _ in groupby(labels)]
+
+    assert reported([]) == [0, 1, 2, 1, 2] and reported([1]) == [0, 1, 2]
 
 
 def logged(reports, frames):

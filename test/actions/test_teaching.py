@@ -16,7 +16,6 @@ from actpose.records import Motion, Segment
 from actpose.settings import Settings, load_settings
 from actpose.training.examples import Example, pack, unpack
 from actpose.training.model import train_model
-from actpose.training.shipped.takes import recorded_takes, synthetic_take
 
 GESTURES = ["rest", "flap", "stir"]
 QUICK = load_settings(changes={"training.samples": 600, "training.trees": 60})
@@ -46,7 +45,7 @@ def test_the_held_out_figure_is_not_flattered():
     take = performance(["flap", "stir"])
     swapped = {"flap": "stir", "stir": "flap"}
     take.segments[-2:] = [replace(segment, action=swapped[segment.action]) for segment in take.segments[-2:]]
-    assert train_model([take], QUICK).scores.figures()["action_clips"] == 0
+    assert train_model([take], QUICK).scores["action"].figures()["action_clips"] == 0
 
 
 @pytest.mark.parametrize(
@@ -86,7 +85,7 @@ def test_motion_that_was_not_taught_is_unknown(home):
 def test_a_class_is_added_to_the_shipped_ones(actpose, tmp_path, home):
     write_take(tmp_path, performance(["stir"], people=2))
     assert "--extend" in actpose("train", tmp_path, "-o", tmp_path / "m", status=1)
-    actpose("train", tmp_path, "-o", tmp_path / "m", "--extend", "--set", "training.samples=1500")
+    actpose("train", tmp_path, "-o", tmp_path / "m", "--extend")
     model = load_model(tmp_path / "m")
     assert accuracy(model, performance(["stir"], seed=1)) > 0.9
     assert accuracy(model, home) > 0.85
@@ -112,13 +111,3 @@ def test_utkinect(data):
     model = train_model([train], Settings(), hold_out=False).model
     assert accuracy(model, test) >= 0.93
     assert accuracy(model, test, smooth=True, figure="action_clips") >= 0.94
-
-
-def test_the_shipped_model_holds_what_its_recipe_gives(data, shipped):
-    recorded = list(recorded_takes(data / "motion").values())
-    synthetic = synthetic_take(recorded)
-    actions = [segment.action for take in (*recorded, synthetic) for segment in take.segments]
-    assert sorted(actions) == sorted(shipped.examples["actions"])
-    for fall in (segment for segment in synthetic.segments if segment.action == "fall"):
-        heads = synthetic.motions[fall.person].positions[:, 2, 2]
-        assert heads[0] - heads[-1] > 0.15 and heads.min() > 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from actpose.actions.relations import TRUNK
-from actpose.body.joints import JOINTS, KEYPOINT_PAIRS, joints_from_keypoints
+from actpose.body.joints import JOINTS, KEYPOINT_PAIRS, SHOULDERS, joints_from_keypoints
 from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
 from actpose.records import Sighting
@@ -12,11 +12,18 @@ IS_TRUNK = np.isin(np.arange(len(JOINTS)), TRUNK)
 _SEEN_CONFIDENCE = 0.3
 
 
-def visible(positions: np.ndarray, seen: np.ndarray | None) -> np.ndarray:
-    """Positions (..., 15, 3) with NaN for inferred limbs. The trunk stays as long as anything is seen."""
+def visible(positions: np.ndarray, seen: np.ndarray | None, trusts_trunk: bool = True) -> np.ndarray:
+    """Positions (..., 15, 3) with NaN for inferred limbs. A trunk that is not trusted needs some joint to be seen."""
     if seen is None:
         return positions
-    return np.where((seen | IS_TRUNK & seen.any(axis=-1, keepdims=True))[..., None], positions, np.nan)
+    trunk = IS_TRUNK if trusts_trunk else IS_TRUNK & seen.any(axis=-1, keepdims=True)
+    return np.where((seen | trunk)[..., None], positions, np.nan)
+
+
+def about_the_shoulders(poses: np.ndarray) -> np.ndarray:
+    """Poses (n, 15, 3) without the body's travel over the ground. Those that lack a shoulder stay as they are."""
+    middle = (poses[:, SHOULDERS[0]] + poses[:, SHOULDERS[1]]) / 2
+    return poses - np.where(middle == middle, middle * (1, 1, 0), 0.0)[:, None]
 
 
 def trunk_axes(shoulders: np.ndarray, hips: np.ndarray) -> np.ndarray:
@@ -37,7 +44,7 @@ def flat_pose(sighting: Sighting, camera: Camera) -> np.ndarray:
     rays = np.ones((len(JOINTS), 3))
     rays[:, :2] = (pixels - (cx, cy)) / (fx, fy)
     seen = sighting.confidence[KEYPOINT_PAIRS].max(axis=1) >= _SEEN_CONFIDENCE
-    return flatten(visible(rays @ camera.rotation.T, seen)[None])[0]
+    return flatten(visible(rays @ camera.rotation.T, seen, trusts_trunk=False)[None])[0]
 
 
 @kernel

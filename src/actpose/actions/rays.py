@@ -4,14 +4,11 @@ import math
 
 import numpy as np
 
-from actpose.body.joints import HEAD, JOINTS, NECK, PELVIS, SHOULDERS, SIDES
+from actpose.body.joints import HEAD, NECK, PELVIS, SHOULDERS, SIDES, WRISTS
 from actpose.records import FACE, POINT, Action, Ray
 
 _EYES_AHEAD, _EYES_ABOVE = 0.095, 0.055
 """Metres from the base of the skull."""
-_FINGERTIP = 0.6
-"""The fingertip lies this many forearms beyond the wrist."""
-_ARMS = {side: [JOINTS.index(f"{side}_{part}") for part in ("elbow", "wrist")] for side in SIDES}
 
 
 def head_forward(orientations: np.ndarray) -> np.ndarray:
@@ -23,7 +20,7 @@ def head_forward(orientations: np.ndarray) -> np.ndarray:
 def rays_of(person: int, pose: np.ndarray, face: np.ndarray | None, gesture: Action | None) -> list[Ray]:
     """`pose` is (15, 3), with NaN where a joint is not given. Without a `face`, the head looks where the chest does.
 
-    People point by putting the fingertip on the line from the eyes to the target, which the forearm misses.
+    People point by putting the hand on the line from the eyes to the target, which the forearm misses.
     """
     up = _unit(pose[NECK] - pose[PELVIS])
     if face is None:
@@ -32,9 +29,8 @@ def rays_of(person: int, pose: np.ndarray, face: np.ndarray | None, gesture: Act
     eyes = pose[HEAD] + _EYES_AHEAD * face + _EYES_ABOVE * up
     rays = [Ray(person, FACE, eyes, face)]
     if gesture and gesture.label == POINT and gesture.side:
-        arms = pose[[_ARMS[side] for side in SIDES if gesture.side in (side, "both")]]
-        elbow, wrist = arms.mean(axis=0)
-        rays.append(Ray(person, POINT, eyes, _unit(wrist + _FINGERTIP * (wrist - elbow) - eyes)))
+        hands = [wrist for side, wrist in zip(SIDES, WRISTS) if gesture.side in (side, "both")]
+        rays.append(Ray(person, POINT, eyes, _unit(pose[hands].mean(axis=0) - eyes)))
     return [ray for ray in rays if math.isfinite(ray.origin @ ray.direction)]
 
 

@@ -14,7 +14,7 @@ KINDS = ("distance", "plane", "normal_plane", "velocity", "normal_velocity")
 DISTANCE, PLANE, NORMAL_PLANE, VELOCITY, NORMAL_VELOCITY = range(len(KINDS))
 
 ABOVE, BESIDE, FLOOR = range(len(JOINTS), len(JOINTS) + 3)
-"""Above the pelvis; level with it on the person's left (in a picture: on the right); on the floor below it."""
+"""Above the pelvis; level with it on the person's left (in a picture: on the right); on the ground below it."""
 POINTS = FLOOR + 1
 
 TRUNK = (PELVIS, NECK, *HIPS, *SHOULDERS)
@@ -42,21 +42,24 @@ def mirror(poses: np.ndarray) -> np.ndarray:
     return poses.take(_TWINS, axis=1) * _REFLECTION
 
 
-def measure_sides(poses: np.ndarray, relations: np.ndarray, first: int, flat: bool, two_sided: bool) -> np.ndarray:
+def measure_sides(
+    poses: np.ndarray, grounds: np.ndarray, relations: np.ndarray, first: int, flat: bool, two_sided: bool
+) -> np.ndarray:
     """(sides, ticks, relations): `measure` of the poses and, if `two_sided`, of their mirror image too."""
     sides = (poses, mirror(poses)) if two_sided else (poses,)
-    return np.array([measure(side, relations, first, flat) for side in sides])
+    return np.array([measure(side, grounds, relations, first, flat) for side in sides])
 
 
 @kernel
-def measure(poses: np.ndarray, relations: np.ndarray, first: int, flat: bool) -> np.ndarray:
+def measure(poses: np.ndarray, grounds: np.ndarray, relations: np.ndarray, first: int, flat: bool) -> np.ndarray:
     """Each relation's value at the ticks from `first` on; NaN where one of its joints is hidden.
 
-    `poses` is (ticks, 15, 3). A relation is a row of kind, four points and a lag: the first point is taken now, and the
-    others `lag` ticks ago. `flat` poses are pictures in the plane y = 0.
+    `poses` is (ticks, 15, 3), and `grounds` the heights of the ground under them. A relation is a row of kind, four
+    points and a lag: the first point is taken now, and the others `lag` ticks ago.
+    `flat` poses are pictures in the plane y = 0.
     """
     sizes = _sizes(poses)
-    points = _with_helpers(poses, sizes, flat)
+    points = _with_helpers(poses, grounds, sizes, flat)
     values = np.full((len(poses) - first, len(relations)), np.nan, np.float32)
     for now in range(first, len(poses)):
         for index in range(len(relations)):
@@ -102,7 +105,7 @@ def _sizes(poses: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _with_helpers(poses: np.ndarray, sizes: np.ndarray, flat: bool) -> np.ndarray:
+def _with_helpers(poses: np.ndarray, grounds: np.ndarray, sizes: np.ndarray, flat: bool) -> np.ndarray:
     points = np.empty((len(poses), POINTS, 3))
     for now in range(len(poses)):
         for axis in range(3):
@@ -120,7 +123,7 @@ def _with_helpers(poses: np.ndarray, sizes: np.ndarray, flat: bool) -> np.ndarra
         points[now, ABOVE, 2] += _HELPER_REACH * sizes[now]
         points[now, BESIDE, 0] += _HELPER_REACH * sizes[now] * x
         points[now, BESIDE, 1] += _HELPER_REACH * sizes[now] * y
-        points[now, FLOOR, 2] = 0.0
+        points[now, FLOOR, 2] = grounds[now]
     return points
 
 

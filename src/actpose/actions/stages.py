@@ -1,99 +1,81 @@
-"""Stages 2 and 4: the same voting and decoding, on each view's keypoints and on the 3D skeletons."""
+"""Stages 2 and 4: the same votes and Viterbi paths, on each view's keypoints and on the 3D skeletons."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from actpose.actions.cuboids import CuboidVoter, SiteForests
+from actpose.actions.cuboids import SiteForests
+from actpose.actions.labels import LiveLabel
+from actpose.actions.model import tiers_from_arrays
+from actpose.actions.polls import Poll
 from actpose.actions.poses import flat_pose, visible
 from actpose.actions.rays import head_forward, rays_of
-from actpose.actions.recogniser import Recogniser
-from actpose.actions.ticks import LONGEST_GAP, RATE, tick_at
-from actpose.actions.tiers import OneLabelTiers
-from actpose.actions.viterbi import OnlineViterbi
-from actpose.actions.voting import LIVE_TRUST, Voter
+from actpose.actions.recogniser import BODY_ON_FLOOR
+from actpose.actions.segments import LOOK_AHEAD
+from actpose.actions.ticks import LONGEST_GAP
+from actpose.actions.tiers import Summary
 from actpose.errors import InputError
 from actpose.records import (
     APPEARANCE,
     APPEARANCE_SHAPE,
     GESTURE,
-    POSTURE,
+    POINT,
     Action,
     Actions,
     Model,
     Observations,
-    Part,
     People,
+    Ray,
     View,
 )
 from actpose.settings import Settings
 
 
-@dataclass(frozen=True)
-class _Poll:
-    """How a stage gathers its votes."""
+class Body(NamedTuple):
+    """What stage 4 needs of a skeleton, and a take has too."""
 
-    classes: tuple[str, ...]
-    new_voter: Callable[[str], Voter | CuboidVoter]
-    """From the name of a source."""
-    fuse: Callable[[list[np.ndarray]], np.ndarray] = np.maximum.reduce
-    """The max rule, on each source's confidences (ticks, classes)."""
-
-
-def most_confident(views: list[np.ndarray]) -> np.ndarray:
-    """At each tick, the row that has the max rule's winner. It keeps its lead, which other views would narrow."""
-    rows = np.array(views)
-    return rows[rows.max(axis=2).argmax(axis=0), np.arange(rows.shape[1])]
-
-
-def action_of(person: int, classes: tuple[str, ...], label: int, confidences: np.ndarray, start: float) -> Action:
-    beliefs = confidences + 1e-6
-    scores = dict(zip(classes, (beliefs / beliefs.sum()).tolist()))
-    return Action(person, classes[label], scores[classes[label]], scores, start)
+    person: int
+    positions: np.ndarray
+    seen: np.ndarray | None
+    face: np.ndarray | None
 
 
 class _Person:
-    """The votes of every source that sees one person, and the label that they lead to."""
+    def __init__(self, person: int, stamp: float, polls: dict[str, Poll], steadiness: float) -> None:
+        self.labels = {tier: LiveLabel(person, stamp, poll, steadiness) for tier, poll in polls.items()}
+        self.summary = Summary()
+        self.stamp = stamp
+        self._without_ray: deque[tuple[float, Body]] = deque()
 
-    def __init__(self, person: int, stamp: float, poll: _Poll, cost: float) -> None:
-        self._person, self._poll = person, poll
-        self._voters: dict[str, Voter | CuboidVoter] = {}
-        self._decoder = OnlineViterbi(len(poll.classes), tick_at(stamp), cost)
-        self._action: Action | None = None
-        self.tiers = OneLabelTiers()
-        self._arrival = self.stamp = stamp
+    def late_rays(self, stamp: float, body: Body, gesture: Action | None) -> list[tuple[float, Ray]]:
+        """Pointing is noticed after it began. Its rays go back as far as its label does."""
+        earlier = self._without_ray
+        while earlier and earlier[0][0] < stamp - LOOK_AHEAD:
+            earlier.popleft()
+        if not (gesture and gesture.label == POINT):
+            earlier.append((stamp, body))
+            return []
+        frames = [earlier.popleft() for _ in range(len(earlier))]
+        rays = ((time, rays_of(body.person, one.positions, one.face, gesture)) for time, one in frames)
+        return [(time, ray) for time, own in rays for ray in own if ray.kind == POINT and time >= gesture.start]
 
-    def add(self, source: str, stamp: float, seen: np.ndarray) -> None:
-        self.stamp = max(self.stamp, stamp)
-        self._voters = {name: voter for name, voter in self._voters.items() if stamp - voter.stamp <= LONGEST_GAP}
-        if source not in self._voters:
-            self._voters[source] = self._poll.new_voter(source)
-        if self._voters[source].add(np.array([stamp]), seen[None]):
-            self._action = None
+    def renamed(self, person: int) -> "_Person":
+        """Under an id that they had before, with what they are in the middle of."""
+        for label in self.labels.values():
+            label.rename(person)
+        self.summary.rename(person)
+        return self
 
-    def action(self) -> Action:
-        if self._action is None:
-            ticks = self._decoder.first_open, tick_at(self.stamp)
-            fused = self._poll.fuse([voter.confidences(*ticks) for voter in self._voters.values()])
-            self._decoder.update(fused)
-            start = min(max(self._decoder.start / RATE, self._arrival), self.stamp)
-            self._action = action_of(self._person, self._poll.classes, self._decoder.action, fused[-1], start)
-        return self._action
-
-
-def _on_poses(arrays: Part, settings: Settings, flat: bool) -> _Poll:
-    recogniser = Recogniser.from_arrays(arrays)
-    return _Poll(recogniser.classes, lambda _: Voter(recogniser, settings.actions.strangeness, LIVE_TRUST, flat))
-
-
-def _on_layers(site: SiteForests) -> _Poll:
-    return _Poll(site.classes, lambda camera: CuboidVoter(site.forests[camera], LIVE_TRUST), most_confident)
+    def report(self) -> tuple[Action, dict[str, Action]]:
+        return self.summary.of({tier: label.action() for tier, label in self.labels.items()})
 
 
 class _Stage:
-    def __init__(self, poll: _Poll, settings: Settings) -> None:
-        self._poll, self._cost = poll, settings.actions.steadiness
+    def __init__(self, polls: dict[str, Poll], settings: Settings) -> None:
+        self._polls, self._steadiness = polls, settings.actions.steadiness
         self._people: dict[int, _Person] = {}
 
     def reset(self) -> None:
@@ -103,28 +85,35 @@ class _Stage:
     def _forget_the_absent(self, stamp: float) -> None:
         self._people = {key: person for key, person in self._people.items() if abs(stamp - person.stamp) <= LONGEST_GAP}
 
-    def _add(self, person: int, source: str, stamp: float, seen: np.ndarray) -> None:
-        """`seen` is a pose, or the values of an appearance layer."""
+    def _add(self, person: int, view: str, stamp: float, seen: np.ndarray) -> None:
         if np.isnan(seen).all():
             return
         if person not in self._people:
-            self._people[person] = _Person(person, stamp, self._poll, self._cost)
-        self._people[person].add(source, stamp, seen)
+            self._people[person] = _Person(person, stamp, self._polls, self._steadiness)
+        own = self._people[person]
+        own.stamp = max(own.stamp, stamp)
+        for label in own.labels.values():
+            label.add(view, stamp, seen)
 
 
 class Actions2D(_Stage):
     """Stage 2. Somebody whom no view has looked at in this frame keeps their last action."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        self._site = site = SiteForests.from_arrays(model.appearance) if uses_appearance(model, settings) else None
-        super().__init__(_on_layers(site) if site else _on_poses(model.actions_2d, settings, flat=True), settings)
+        self._site = SiteForests.from_arrays(model.appearance) if uses_appearance(model, settings) else None
+        if self._site:
+            poll = Poll.on_appearance(self._site)
+        else:
+            tier = next(iter(tiers_from_arrays(model.actions_2d).values()))
+            poll = Poll.on_poses(tier, settings.actions.strangeness, flat=True)
+        super().__init__({"": poll}, settings)
 
     def step(self, observations: Observations) -> Actions:
         self._forget_the_absent(observations.stamp)
         for view in observations.views:
             for person, seen in _layers(view, self._site) if self._site else _flat_poses(view):
                 self._add(person, view.camera.name, observations.stamp, seen)
-        return Actions(observations.stamp, tuple(person.action() for person in self._people.values()))
+        return Actions(observations.stamp, tuple(person.labels[""].action() for person in self._people.values()))
 
 
 def uses_appearance(model: Model, settings: Settings) -> bool:
@@ -145,33 +134,45 @@ def _layers(view: View, site: SiteForests) -> list[tuple[int, np.ndarray]]:
 
 
 class Actions3D(_Stage):
-    """Stage 4. Somebody who is wholly hidden keeps their last action for a second."""
+    """Stage 4. Somebody none of whose joints is seen gets a posture from the trunk, and no gesture."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        super().__init__(_on_poses(model.actions_3d, settings, flat=False), settings)
+        self.tiers = tiers_from_arrays(model.actions_3d)
+        self._trusts_trunk = all(tier.base.subject != BODY_ON_FLOOR for tier in self.tiers.values())
+        strangeness = settings.actions.strangeness
+        super().__init__({name: Poll.on_poses(tier, strangeness) for name, tier in self.tiers.items()}, settings)
 
     def step(self, people: People) -> Actions:
-        self._forget_the_absent(people.stamp)
-        for one in people.skeletons:
-            self._add(one.person, "", people.stamp, visible(one.positions, one.seen))
-        bodies = [(one.person, one.positions, head_forward(one.orientations)) for one in people.skeletons]
-        return self._report(people.stamp, bodies)
+        for young, old in people.merged.items():
+            if young in self._people:
+                self._people[old] = self._people.pop(young).renamed(old)
+        bodies = [Body(one.person, one.positions, one.seen, head_forward(one.orientations)) for one in people.skeletons]
+        return self.step_bodies(people.stamp, bodies)
 
-    def step_pose(
-        self, stamp: float, person: int, pose: np.ndarray, seen: np.ndarray | None, face: np.ndarray | None
-    ) -> Actions:
-        """The same for one person of a take."""
+    def step_bodies(self, stamp: float, bodies: Sequence[Body]) -> Actions:
         self._forget_the_absent(stamp)
-        self._add(person, "", stamp, visible(pose, seen))
-        return self._report(stamp, [(person, pose, face)])
+        for body in bodies:
+            self._add(body.person, "", stamp, self.evidence(body.positions, body.seen))
+        known = {body.person: self._people[body.person].report() for body in bodies if body.person in self._people}
+        late_rays = []
+        for body in (body for body in bodies if body.person in known):
+            gesture = known[body.person][1].get(GESTURE)
+            late_rays += self._people[body.person].late_rays(stamp, body, gesture)
+        return replace(gather(stamp, bodies, known), late_rays=tuple(late_rays))
 
-    def _report(self, stamp: float, bodies: Sequence[tuple[int, np.ndarray, np.ndarray | None]]) -> Actions:
-        known = {person: self._people[person] for person, _, _ in bodies if person in self._people}
-        labels = {person: own.tiers.split(own.action()) for person, own in known.items()}
-        tiers = {tier: tuple(own[tier] for own in labels.values()) for tier in (POSTURE, GESTURE)}
-        rays = [
-            ray
-            for person, pose, face in bodies
-            for ray in rays_of(person, pose, face, labels.get(person, {}).get(GESTURE))
-        ]
-        return Actions(stamp, tuple(own.action() for own in known.values()), tiers, tuple(rays))
+    def evidence(self, positions: np.ndarray, seen: np.ndarray | None) -> np.ndarray:
+        """The joints that the recognisers may look at. Models of format 1 pass over somebody wholly hidden."""
+        return visible(positions, seen, self._trusts_trunk)
+
+
+def gather(stamp: float, bodies: Sequence[Body], known: dict[int, tuple[Action, dict[str, Action]]]) -> Actions:
+    """The record of one instant, from each person's summary and tiers."""
+    tiers: dict[str, tuple[Action, ...]] = {}
+    for _, labels in known.values():
+        for tier, action in labels.items():
+            tiers[tier] = (*tiers.get(tier, ()), action)
+    gestures = {action.person: action for action in tiers.get(GESTURE, ())}
+    rays: list[Ray] = []
+    for body in bodies:
+        rays += rays_of(body.person, body.positions, body.face, gestures.get(body.person))
+    return Actions(stamp, tuple(summary for summary, _ in known.values()), tiers, tuple(rays))

@@ -1,47 +1,49 @@
 """Labelling whole takes: frame by frame as a live run does, or with hindsight."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from actpose.actions.poses import visible
-from actpose.actions.rays import rays_of
-from actpose.actions.recogniser import Recogniser
+from actpose.actions.labels import with_hindsight
+from actpose.actions.polls import Poll
 from actpose.actions.segments import SegmentLog
-from actpose.actions.stages import Actions3D, action_of
-from actpose.actions.ticks import RATE, check_frame_rate, tick_at, unbroken
-from actpose.actions.tiers import OneLabelTiers
-from actpose.actions.viterbi import decode
-from actpose.actions.voting import SMOOTH_TRUST, Voter
+from actpose.actions.stages import Actions3D, Body, gather
+from actpose.actions.ticks import check_frame_rate, unbroken
+from actpose.actions.tiers import Summary
+from actpose.actions.voting import SMOOTH_TRUST
 from actpose.body.joints import HIPS, JOINTS, SHOULDERS
 from actpose.errors import InputError
-from actpose.records import GESTURE, Actions, Model, Motion, RayTrace, Segment
+from actpose.records import GESTURE, NO_GESTURE, Actions, Model, Motion, RayTrace, Segment, Take
 from actpose.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_HINDSIGHT_STEADINESS = 1.5
-
-
 _SAME_TIME = 0.002
 
 
-def recognize(
-    motions: dict[int, Motion],
-    model: Model,
-    settings: Settings,
-    smooth: bool = False,
-    on_report: Callable[[Actions], object] = id,
-) -> list[Segment]:
+def recognize(motions: dict[int, Motion], model: Model, settings: Settings, smooth: bool = False) -> list[Segment]:
     """The summary of everybody's actions, by person and time."""
-    segments: list[Segment] = []
-    record = SegmentLog(segments.append)
+    return labelled(motions, model, settings, smooth).segments
+
+
+def labelled(motions: dict[int, Motion], model: Model, settings: Settings, smooth: bool = False) -> Take:
+    """A take with the model's labels in every tier."""
+    summary: list[Segment] = []
+    tiers: dict[str, list[Segment]] = defaultdict(list)
+    summary_log, tier_logs = SegmentLog(summary.append), {}
     for report in reports(motions, model, settings, smooth):
-        record.add(report)
-        on_report(report)
-    record.close()
-    return segments
+        summary_log.add(report)
+        for tier, actions in report.tiers.items():
+            if tier not in tier_logs:
+                tier_logs[tier] = SegmentLog(tiers[tier].append)
+            tier_logs[tier].add(Actions(report.stamp, actions))
+    for own in (summary_log, *tier_logs.values()):
+        own.close()
+    if GESTURE in tiers:
+        tiers[GESTURE] = [segment for segment in tiers[GESTURE] if segment.action != NO_GESTURE]
+    return Take(motions, summary, dict(tiers))
 
 
 def reports(
@@ -52,58 +54,47 @@ def reports(
     faces: Mapping[int, RayTrace] | None = None,
 ) -> Iterator[Actions]:
     """A report for each frame, one person after another. Without `smooth`, they are those of a live run."""
-    recogniser, stage = Recogniser.from_arrays(model.actions_3d), Actions3D(model, settings)
-    _check_joints(motions, recogniser)
+    stage = Actions3D(model, settings)
+    _check_joints(motions, {joint for tier in stage.tiers.values() for joint in tier.base.joints})
     check_frame_rate(motions.values())
     for person, motion in motions.items():
-        own = _faces_at(motion.times, faces.get(person) if faces else None)
-        yield from (
-            _with_hindsight(person, motion, own, recogniser, settings) if smooth else _live(person, motion, own, stage)
-        )
+        bodies = _bodies(person, motion, faces.get(person) if faces else None)
+        if smooth:
+            yield from _with_hindsight(motion, bodies, stage, settings)
+        else:
+            stage.reset()
+            yield from (stage.step_bodies(time, [body]) for time, body in zip(motion.times.tolist(), bodies))
 
 
-def _check_joints(motions: dict[int, Motion], recogniser: Recogniser) -> None:
+def _check_joints(motions: dict[int, Motion], used: set[str]) -> None:
     """Limbs can be done without. The trunk cannot, and neither can everything."""
     given = np.any([np.isfinite(motion.positions).any(axis=(0, 2)) for motion in motions.values()], axis=0)
-    missing = [joint for joint in recogniser.joints if motions and not given[JOINTS.index(joint)]]
-    if len(missing) == len(recogniser.joints) or {JOINTS[index] for index in HIPS + SHOULDERS} & set(missing):
+    missing = [joint for index, joint in enumerate(JOINTS) if motions and joint in used and not given[index]]
+    if len(missing) == len(used) or {JOINTS[index] for index in HIPS + SHOULDERS} & set(missing):
         raise InputError(f"the model needs {', '.join(missing)}: add these joints, or train a model without them")
     if missing:
         log.warning("There is no %s: actions are told from the other joints.", ", ".join(missing))
 
 
-def _faces_at(times: np.ndarray, face: RayTrace | None) -> list[np.ndarray | None]:
-    if face is None:
-        return [None] * len(times)
-    return [None if np.isnan(row[0]) else row for row in face.directions_at(times, _SAME_TIME)]
+def _bodies(person: int, motion: Motion, face: RayTrace | None) -> list[Body]:
+    nothing = [None] * len(motion.times)
+    directions = face.directions_at(motion.times, _SAME_TIME) if face else ()
+    faces = [None if np.isnan(direction[0]) else direction for direction in directions] or nothing
+    seen = nothing if motion.seen is None else motion.seen
+    return [Body(person, *frame) for frame in zip(motion.positions, seen, faces)]
 
 
-def _live(person: int, motion: Motion, faces: list, stage: Actions3D) -> Iterator[Actions]:
-    stage.reset()
-    for row, (time, face) in enumerate(zip(motion.times.tolist(), faces)):
-        seen = None if motion.seen is None else motion.seen[row]
-        yield stage.step_pose(time, person, motion.positions[row], seen, face)
-
-
-def _with_hindsight(
-    person: int, motion: Motion, faces: list, recogniser: Recogniser, settings: Settings
-) -> Iterator[Actions]:
-    poses = visible(motion.positions, motion.seen)
+def _with_hindsight(motion: Motion, bodies: list[Body], stage: Actions3D, settings: Settings) -> Iterator[Actions]:
+    polls = {
+        name: Poll.on_poses(tier, settings.actions.strangeness, SMOOTH_TRUST) for name, tier in stage.tiers.items()
+    }
+    poses = stage.evidence(motion.positions, motion.seen)
     present = np.flatnonzero(np.isfinite(poses).any(axis=(1, 2)))
     for stretch in unbroken(motion.times[present]):
-        rows = present[stretch]
+        rows, summary, person = present[stretch], Summary(), bodies[0].person
         times = motion.times[rows]
-        voter, tiers = Voter(recogniser, settings.actions.strangeness, SMOOTH_TRUST), OneLabelTiers()
-        voter.add(times, poses[rows])
-        first, last = tick_at(times[0]), tick_at(times[-1])
-        confidences = voter.confidences(first, last)
-        actions = [
-            action_of(person, recogniser.classes, label, confidences[tick], max((first + start) / RATE, times[0]))
-            for start, end, label in decode(confidences, _HINDSIGHT_STEADINESS * settings.actions.steadiness)
-            for tick in range(start, end)
+        labels = [
+            with_hindsight(person, times, poses[rows], poll, settings.actions.steadiness) for poll in polls.values()
         ]
-        for row, time in zip(rows, times.tolist()):
-            action = actions[tick_at(time) - first]
-            labels = tiers.split(action)
-            rays = rays_of(person, motion.positions[row], faces[row], labels[GESTURE])
-            yield Actions(time, (action,), {tier: (own,) for tier, own in labels.items()}, tuple(rays))
+        for row, time, *actions in zip(rows, times.tolist(), *labels):
+            yield gather(time, [bodies[row]], {person: summary.of(dict(zip(polls, actions)))})

@@ -11,6 +11,8 @@ from actpose.records import GESTURE, NO_GESTURE, POSTURE, UNKNOWN, Action, Segme
 
 TIER_NAME = re.compile(r"[\w-]{1,64}")
 """A tier names a file."""
+ACTION = "action"
+"""The tier of a model that was taught one label at a time."""
 GESTURES = ("wave", "clap", "point", "raise_hand")
 """Where a model has one label at a time, these count as gestures, and all others as postures."""
 
@@ -36,13 +38,25 @@ def summarise_tiers(tiers: Mapping[str, list[Segment]]) -> list[Segment]:
     return sorted(summary, key=lambda segment: (segment.person, segment.start))
 
 
-class OneLabelTiers:
-    """One person's posture and gesture from a model with one label. During a gesture, the posture stays as it was."""
+class Summary:
+    """One person's summary and tiers, from the labels of a model's tiers."""
 
     def __init__(self) -> None:
         self._posture: Action | None = None
 
-    def split(self, action: Action) -> dict[str, Action]:
+    def of(self, labels: dict[str, Action]) -> tuple[Action, dict[str, Action]]:
+        if ACTION in labels:
+            others = {tier: action for tier, action in labels.items() if tier != ACTION}
+            return labels[ACTION], self._split(labels[ACTION]) | others
+        if GESTURE in labels:
+            return _gesture_else_posture(labels[GESTURE], labels.get(POSTURE)), labels
+        return labels.get(POSTURE) or next(iter(labels.values())), labels
+
+    def rename(self, person: int) -> None:
+        self._posture = self._posture and replace(self._posture, person=person)
+
+    def _split(self, action: Action) -> dict[str, Action]:
+        """A posture and a gesture from one label. During a gesture, the posture stays as it was."""
         scores = {name: score for name, score in action.scores.items() if name in GESTURES}
         scores[NO_GESTURE] = 1 - sum(scores.values())
         if action.label in GESTURES:
@@ -52,6 +66,18 @@ class OneLabelTiers:
             self._posture = _as_posture(action, action.label)
         self._posture = self._posture or _as_posture(action, UNKNOWN)
         return {POSTURE: self._posture, GESTURE: gesture}
+
+
+def _gesture_else_posture(gesture: Action, posture: Action | None) -> Action:
+    posture = posture or Action(gesture.person, UNKNOWN, 1.0, {UNKNOWN: 1.0}, gesture.start)
+    idle = gesture.scores[NO_GESTURE]
+    scores = {name: score * idle for name, score in posture.scores.items()}
+    for name, score in gesture.scores.items():
+        if name != NO_GESTURE:
+            scores[name] = scores.get(name, 0.0) + score
+    if gesture.label != NO_GESTURE:
+        return Action(gesture.person, gesture.label, scores[gesture.label], scores, gesture.start, gesture.side)
+    return Action(posture.person, posture.label, scores[posture.label], scores, max(posture.start, gesture.start))
 
 
 def _as_posture(action: Action, label: str) -> Action:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from actpose.actions.forest import REACH
-from actpose.actions.recogniser import DELAY, Recogniser
+from actpose.actions.ground import follow_ground, unknown_ground
+from actpose.actions.recogniser import ARM, BODY, DELAY, Recogniser
 from actpose.actions.relations import MEMORY, measure_sides
 from actpose.actions.ticks import RATE, resample, tick_at
 from actpose.actions.windows import summarise
-from actpose.body.joints import JOINTS
+from actpose.body.joints import JOINTS, WRISTS
 
 OPEN_TICKS = 8
 """The latest ticks, for which votes still count when running live."""
@@ -15,6 +16,8 @@ _AHEAD = 8
 """Ticks to come for which votes are kept. They stand in for a view until its next look."""
 _BATCH = 1024
 _FEW_VOTES = 0.05
+_VETO = 50.0
+"""The votes for `none` at a tick at which the hand is hidden: far more than all others."""
 
 
 def _trust(back: float, ahead: float) -> np.ndarray:
@@ -64,7 +67,9 @@ class Voter(VoteAccumulator):
         self._recogniser, self._strangeness, self._trust, self._flat = recogniser, strangeness, trust, flat
         self._mask = np.array([[0.0 if joint in recogniser.joints else np.nan] for joint in JOINTS])
         self._history = int(recogniser.windows[:, 2].max())
-        self._times = np.empty(0)
+        self._needs_hand = recogniser.subject == ARM and JOINTS[WRISTS[1]] in recogniser.joints
+        self._ground = unknown_ground() if recogniser.subject == BODY and not flat else None
+        self._times, self._grounds = np.empty(0), np.empty(0)
         self._latest = self._poses = np.empty((0, len(JOINTS), 3))
         self._values = np.empty((1 + recogniser.two_sided, 0, len(recogniser.relations)), np.float32)
 
@@ -74,14 +79,20 @@ class Voter(VoteAccumulator):
         times, poses = np.concatenate([self._times, times]), np.concatenate([self._latest, poses])
         self._times, self._latest = times[-1:], poses[-1:]
         for first in range(0, len(ticks), _BATCH):
-            responses = self._responses(resample(times, poses, ticks[first : first + _BATCH] / RATE) + self._mask)
-            self._recogniser.vote(responses, self._strangeness, self._trust, self._votes, OPEN_TICKS + first - DELAY)
+            batch = resample(times, poses, ticks[first : first + _BATCH] / RATE) + self._mask
+            row = OPEN_TICKS + first
+            self._recogniser.vote(self._responses(batch), self._strangeness, self._trust, self._votes, row - DELAY)
+            if self._needs_hand:
+                self._votes[row : row + len(batch), -1] += _VETO * np.isnan(batch[:, WRISTS[1], 0])
         return len(ticks) > 0
 
     def _responses(self, poses: np.ndarray) -> np.ndarray:
         self._poses = np.concatenate([self._poses[-MEMORY:], poses])
         first = len(self._poses) - len(poses)
-        values = measure_sides(self._poses, self._recogniser.relations, first, self._flat, self._recogniser.two_sided)
+        grounds = np.zeros(len(poses)) if self._ground is None else follow_ground(poses, self._ground)
+        self._grounds = np.concatenate([self._grounds[-MEMORY:], grounds])
+        relations, two_sided = self._recogniser.relations, self._recogniser.two_sided
+        values = measure_sides(self._poses, self._grounds, relations, first, self._flat, two_sided)
         self._values = np.concatenate([self._values[:, -self._history :], values], axis=1)
         rows = np.arange(-len(poses), 0) + self._values.shape[1]
         return summarise(self._values, rows, self._recogniser.windows)

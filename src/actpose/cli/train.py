@@ -1,7 +1,6 @@
 """`actpose train`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -9,9 +8,6 @@ from actpose.cli import options
 from actpose.cli.tables import echo_table
 from actpose.files import check_is_free
 from actpose.settings import Settings
-
-if TYPE_CHECKING:
-    from actpose.training.model import Training
 
 
 @click.command()
@@ -33,16 +29,18 @@ def command(
     overwrite: bool,
     settings: Settings,
 ) -> None:
-    """Learn the actions in INPUTS: takes with an actions.csv, or recordings with truth/.
+    """Learn the actions in INPUTS: takes with label files, or recordings with truth/.
 
     With --preset silhouette, also learn how they look to the recordings' cameras. A recording then needs no truth/.
     """
     from tqdm import tqdm
 
+    from actpose.formats.label_files import only_edited
     from actpose.formats.model import load_model, save_model
     from actpose.formats.recording import open_recording
     from actpose.formats.truth import is_footage, read_labelled
     from actpose.training.model import STEPS, train_model
+    from actpose.training.report import class_table, remarks
     from actpose.training.site import Footage
 
     check_is_free([out], overwrite)
@@ -51,7 +49,7 @@ def command(
     recordings = {path: open_recording(path, settings, calibration, cameras) for path in filmed}
     footage = Footage(recordings)
     labelled = [path for path in inputs if path not in recordings or recordings[path].truth()]
-    takes = [read_labelled(path, settings) for path in labelled]
+    takes = [only_edited(read_labelled(path, settings), path) for path in labelled]
     steps = STEPS * bool(takes) + len(recordings) + bool(recordings)
     with tqdm(desc="Training", total=steps, disable=None, leave=False) as bar:
         training = train_model(takes, settings, base, bar.update) if takes else None
@@ -60,7 +58,8 @@ def command(
             learned, seconds = footage.teach(learned, dict(zip(labelled, takes)), settings, bar.update)
     save_model(out, learned)
     if training:
-        _report(training)
+        echo_table(class_table(training))
+        click.echo("\n".join(remarks(training)))
     if unlabelled := [str(path) for path in recordings if path not in labelled]:
         click.echo(f"Model-labelled, for want of truth/: {', '.join(unlabelled)}")
     if recordings:
@@ -69,17 +68,3 @@ def command(
     elif base and base.appearance:
         click.echo("The appearance forests are not kept: to learn them again, add recordings and --preset silhouette.")
     click.echo(f"Wrote {out}. Use it with --model{' and --preset silhouette' if recordings else ''}.")
-
-
-def _report(training: "Training") -> None:
-    recalls = training.scores.recalls() if training.scores else {}
-    rows = [["class", "examples", "sides", "held-out accuracy"]]
-    for action, count in sorted(training.examples.items()):
-        accuracy = f"{recalls[action]:.2f}" if action in recalls else "-"
-        rows.append([action, str(count), "as shown" if action in training.handed else "either", accuracy])
-    echo_table(rows)
-    if training.scores:
-        figures = [f"{name} {x:.3f}" for name, x in training.scores.figures().items() if name.startswith("action")]
-        click.echo(f"Accuracy on {training.held_out} held-out of {training.people} people: {', '.join(figures)}")
-    else:
-        click.echo("Nobody could be held out, so the accuracy is not known: record each class with a second person.")

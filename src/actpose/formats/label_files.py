@@ -76,7 +76,11 @@ def read_labels(folder: Path, motions: Mapping[int, Motion] | None = None) -> Ta
 
 
 def only_edited(take: Take, folder: Path) -> Take:
-    """If somebody has edited some of a take's label files, the model's own words in the others teach nothing."""
+    """If somebody has edited some of a take's label files, the model's own words in the others teach nothing.
+
+    `folder` is the take, or a recording that has it as `truth/`.
+    """
+    folder = folder if has_labels(folder) else folder / "truth"
     edited = {path.name for path in edited_files(folder)}
     if not edited:
         return take

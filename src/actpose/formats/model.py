@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from actpose.actions.cuboids import SiteForests
-from actpose.actions.recogniser import Recogniser
+from actpose.actions.model import tiers_from_arrays
 from actpose.errors import InputError
 from actpose.files import staged
 from actpose.records import Model, Part
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED_MODEL = Path(__file__).parents[1] / "data" / "default.actpose"
 _VERSION_KEY = "actpose_model_format"
 
@@ -37,7 +37,7 @@ def load_model(path: Path | None = None) -> Model:
     model = Model(**{part.name: parts[part.name] for part in fields(Model)})
     try:
         for arrays in filter(None, (model.actions_2d, model.actions_3d)):
-            Recogniser.from_arrays(arrays)
+            tiers_from_arrays(arrays)
         if model.appearance:
             SiteForests.from_arrays(model.appearance)
     except InputError as error:

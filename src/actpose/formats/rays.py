@@ -22,9 +22,9 @@ class RayWriter:
         file.write(",".join(_COLUMNS) + "\n")
 
     def add(self, actions: Actions) -> None:
-        for ray in actions.rays:
+        for stamp, ray in (*actions.late_rays, *((actions.stamp, ray) for ray in actions.rays)):
             numbers = (*ray.origin.tolist(), *ray.direction.tolist())
-            self._file.write(_ROW % (actions.stamp, ray.person, ray.kind, *numbers))
+            self._file.write(_ROW % (stamp, ray.person, ray.kind, *numbers))
 
 
 def write_rays(folder: Path, rays: dict[tuple[str, int], RayTrace]) -> None:

@@ -204,6 +204,8 @@ class Actions:
     tiers: dict[str, tuple[Action, ...]] = field(default_factory=dict)
     """The labels that hold at the same time, by tier: `POSTURE`, `GESTURE`, and any that a user has taught."""
     rays: tuple[Ray, ...] = ()
+    late_rays: tuple[tuple[float, Ray], ...] = ()
+    """With their stamps: those of earlier frames, in which somebody turns out to have been pointing already."""
 
 
 @dataclass(frozen=True)

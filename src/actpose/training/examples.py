@@ -1,11 +1,13 @@
 """Labelled motion at the recogniser's rate: what training draws from, and what a model keeps of it."""
 
+import math
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
+from actpose.actions.ground import follow_ground, unknown_ground
 from actpose.actions.poses import visible
 from actpose.actions.segments import by_person
 from actpose.actions.ticks import RATE, check_frame_rate, resample, tick_at, unbroken
@@ -30,22 +32,32 @@ class Example:
     first: int
     end: int
     """The action covers `poses[first:end]`."""
+    side: str = ""
+    weight: float = 1.0
+
+    @property
+    def chance(self) -> float:
+        """How often it is drawn beside the others of its class. A long one more often, but not in proportion."""
+        return self.weight * math.sqrt((self.end - self.first) / RATE + 1)
 
 
 def examples_of(take: Take) -> dict[int, list[Example]]:
-    """By person. Time without a label teaches nothing: it may hold any action."""
+    """Those of the take's segments, by person. Time without a label teaches nothing: it may hold any action."""
     check_frame_rate(take.motions.values())
     examples: dict[int, list[Example]] = defaultdict(list)
     for person, own in by_person(take.segments).items():
         motion = take.motions[person]
         poses = visible(motion.positions, motion.seen)
         for stretch in unbroken(motion.times):
-            found = (_example(Motion(motion.times[stretch], poses[stretch]), segment) for segment in own)
+            piece = Motion(motion.times[stretch], poses[stretch])
+            grounds = follow_ground(piece.positions, unknown_ground())
+            found = (_example(piece, grounds, segment) for segment in own)
             examples[person] += [example for example in found if example is not None]
     return {person: own for person, own in examples.items() if own}
 
 
-def _example(motion: Motion, segment: Segment) -> Example | None:
+def _example(motion: Motion, grounds: np.ndarray, segment: Segment) -> Example | None:
+    """It is moved to the origin, and starts on ground at z = 0."""
     arrival, departure = tick_at(motion.times[0]), tick_at(motion.times[-1]) + 1
     first = max(round(segment.start * RATE), arrival)
     end = min(max(round(segment.end * RATE), round(segment.start * RATE) + 1), departure)
@@ -56,7 +68,8 @@ def _example(motion: Motion, segment: Segment) -> Example | None:
     if not np.isfinite(poses).any():
         return None
     poses[..., :2] -= np.nanmean(poses[..., :2], axis=(0, 1))
-    return Example(segment.action, poses, first - int(ticks[0]), end - int(ticks[0]))
+    poses[..., 2] -= np.interp(ticks[0] / RATE, motion.times, grounds)
+    return Example(segment.action, poses, first - int(ticks[0]), end - int(ticks[0]), segment.side)
 
 
 def pack(examples: list[Example]) -> dict[str, np.ndarray]:
@@ -67,6 +80,7 @@ def pack(examples: list[Example]) -> dict[str, np.ndarray]:
     planes = ((steps << 1) ^ (steps >> 31)).astype("<i4").view(np.uint8).reshape(-1, 4).T
     return {
         "actions": np.array([example.action for example in examples]),
+        "sides": np.array([example.side for example in examples]),
         "ticks": np.array([(len(example.poses), example.first, example.end) for example in examples], np.int32),
         "poses": np.frombuffer(zlib.compress(planes.tobytes()), np.uint8),
     }
@@ -83,5 +97,6 @@ def unpack(arrays: dict[str, np.ndarray]) -> list[Example]:
     steps = (folded >> 1).astype(np.int32) ^ -(folded & 1).astype(np.int32)
     levels = steps.cumsum(axis=1, dtype=np.int32).T.reshape(-1, len(JOINTS), 3)
     poses = np.split(np.ascontiguousarray(np.where(levels == _HIDDEN, np.nan, levels * _STORED_STEP)), lengths.cumsum())
-    rows = zip(arrays["actions"].tolist(), poses, arrays["ticks"].tolist())
-    return [Example(action, own, first, end) for action, own, (_, first, end) in rows]
+    sides = arrays["sides"].tolist() if "sides" in arrays else [""] * len(lengths)
+    rows = zip(arrays["actions"].tolist(), poses, arrays["ticks"].tolist(), sides)
+    return [Example(action, own, first, end, side) for action, own, (_, first, end), side in rows]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from actpose.actions.cuboids import SiteForests, stands_at
-from actpose.actions.recogniser import Recogniser
+from actpose.actions.model import summary_classes, tiers_from_arrays
 from actpose.actions.segments import by_person
 from actpose.actions.takes import recognize
 from actpose.actions.ticks import RATE, next_samples, tick_at, unbroken
@@ -48,8 +48,9 @@ class Footage:
 
         The model labels a recording that has no take. `progress` is called for each recording, and once more.
         """
-        recogniser = Recogniser.from_arrays(model.actions_3d)
-        classes = recogniser.classes
+        classes = summary_classes(tiers_from_arrays(model.actions_3d))
+        flat = next(iter(tiers_from_arrays(model.actions_2d).values()))
+        two_sided = all(recogniser.two_sided for recogniser in filter(None, (flat.base, flat.taught)))
         clips: dict[str, list[Clip]] = {camera: [] for camera in self.places}
         for path, recording in self._recordings.items():
             take = takes.get(path) or _self_labelled(recording, model, settings)
@@ -61,7 +62,7 @@ class Footage:
         if blind := [camera for camera, own in clips.items() if not own]:
             raise InputError(f"camera {blind[0]} saw nobody act: record somebody in its view, or omit it by --cameras")
         rng = np.random.default_rng(settings.training.seed)
-        forests = grow_cuboid_forests(clips, classes, recogniser.two_sided, rng)
+        forests = grow_cuboid_forests(clips, classes, two_sided, rng)
         progress()
         shown = Counter(clip.action for own in clips.values() for clip in own for _ in range(clip.first, clip.end))
         seconds = {action: ticks / RATE / len(clips) for action, ticks in sorted(shown.items())}

@@ -1,32 +1,16 @@
-"""Variations of a motion that do not change its action: other bodies and skeletons, noise, hidden limbs, cameras."""
+"""Variations of a motion that do not change its action: other bodies and skeletons, noise, cameras."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from actpose.actions.poses import IS_TRUNK, flatten, trunk_axes
-from actpose.actions.ticks import resample
+from actpose.actions.ticks import RATE, resample
 from actpose.body.joints import HIPS, JOINT_PARENTS, JOINTS, SHOULDERS, mirrored
 from actpose.compiled import kernel
 
 _TWINS = mirrored(JOINTS)
 _PARENTS = np.array(JOINT_PARENTS)
-
-
-def _joints(*endings: str) -> np.ndarray:
-    return np.array([index for index, name in enumerate(JOINTS) if name.endswith(endings)])
-
-
-_HIDDEN_TOGETHER = (
-    (_joints("knee", "ankle"), 0.10),
-    (_joints("ankle"), 0.08),
-    (_joints("left_knee", "left_ankle"), 0.04),
-    (_joints("right_knee", "right_ankle"), 0.04),
-    (_joints("left_elbow", "left_wrist"), 0.06),
-    (_joints("right_elbow", "right_wrist"), 0.06),
-    (_joints("left_wrist"), 0.03),
-    (_joints("right_wrist"), 0.03),
-    (_joints("head"), 0.08),
-)
-"""Joints, and the chance that they are hidden."""
 _SKELETON_SPREAD = np.array([0.04 if name == "head" else 0.015 for name in JOINTS])
 _JITTER = np.where(IS_TRUNK, 0.6, 1.0)
 _NOISE = 0.025
@@ -34,6 +18,9 @@ _NOISE = 0.025
 _DEPTH_NOISE = (0.03, 0.1)
 """With one camera it errs by 40 to 90 mm in depth, and keeps 0.9 of that."""
 _ONE_CAMERA_SHARE = 0.25
+_WALKWAY_SHARE, _WALKWAY_SPEED = 0.4, 0.3
+"""Metres a second along each axis."""
+_STRIDE_TICKS = 8
 _POSTURE_SPREAD = 0.12
 """Radians by which people differ in how they hold a limb."""
 
@@ -77,10 +64,24 @@ def as_tracked(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     x, y = rng.normal(0, 0.025 * doubt, 2)
     poses = poses @ np.array([[1, 0, -x], [0, 1, -y], [x, y, 1]]).T
     poses[..., 2] += rng.normal(0, 0.035 * doubt) + np.nanmean(poses[..., :2], axis=(0, 1)) @ (-x, -y)
-    return _hide_limbs(poses, rng)
+    return poses
 
 
-def as_filmed(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def on_a_belt(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Without the body's travel, as on a treadmill, or with a steady one added, as on a moving walkway."""
+    path = np.nan_to_num(poses[:, HIPS, :2].mean(axis=1))
+    if rng.random() < _WALKWAY_SHARE:
+        shift = np.outer(np.arange(len(poses)), rng.normal(0, _WALKWAY_SPEED / RATE, 2))
+    else:
+        width = min(_STRIDE_TICKS, len(path) - 1)
+        padded = np.pad(path, ((width, width), (0, 0)), "reflect", reflect_type="odd")
+        sums = np.vstack([np.zeros(2), padded.cumsum(axis=0)])
+        shift = (sums[: len(path)] - sums[2 * width + 1 :]) / (2 * width + 1)
+    poses[..., :2] += shift[:, None]
+    return poses
+
+
+def as_filmed(poses: np.ndarray, hide: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """Flat poses from a random camera that looks only now and then, and may take left for right."""
     heading, distance = rng.uniform(0, 2 * np.pi), rng.uniform(2.5, 6)
     centre = np.nanmean(poses, axis=(0, 1)) * (1, 1, 0)
@@ -90,15 +91,7 @@ def as_filmed(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     poses[swapped] = poses[swapped][:, _TWINS]
     ticks = np.arange(len(poses), dtype=float)
     looks = ticks[:: rng.integers(1, 5)]
-    return resample(looks, flatten(_hide_limbs(poses, rng)[looks.astype(int)] - centre), ticks)
-
-
-def _hide_limbs(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    for joints, chance in _HIDDEN_TOGETHER:
-        if rng.random() < chance:
-            first, end = sorted(rng.integers(0, len(poses), 2)) if rng.random() < 0.4 else (0, len(poses))
-            poses[first:end, joints] = np.nan
-    return poses
+    return resample(looks, flatten(hide(poses)[looks.astype(int)] - centre), ticks)
 
 
 def _drift(shape: tuple[int, ...], memory: float, rng: np.random.Generator) -> np.ndarray:

@@ -21,6 +21,8 @@ _FIRST_POSE_FRAMES = {
     **{"0-10": 215, "0-11": 290, "0-12": 265},
     **{"1-0": 309, "1-1": 195, "1-2": 228, "1-3": 255, "1-4": 242, "1-5": 205, "1-7": 200},
 }
+_TIERS = {"lefthand": "left_hand", "righthand": "right_hand", "trunk": "trunk"}
+"""The tier that each column of labels trains."""
 _IDLE = "carryingwhilelocomoting"
 
 
@@ -44,10 +46,11 @@ def read_episode(folder: Path, settings: RecordingSettings) -> Take:
     motion = Motion((first + frames) / RATE, positions)
     if not (folder / "labels.csv").exists():
         return Take({0: motion})
-    labelled, labels = _read_labels(folder / "labels.csv", settings.labels)
+    labelled, columns = _read_labels(folder / "labels.csv", settings.labels)
     labelled -= labelled[0] if instances is None else instances[0]
     labelled += first if settings.first_label_frame < 0 else settings.first_label_frame
-    return Take({0: motion}, _segments(labelled, labels))
+    tiers = {tier: _segments(labelled, columns[column]) for column, tier in _TIERS.items() if column in columns}
+    return Take({0: motion}, _segments(labelled, columns[settings.labels]), tiers)
 
 
 def _instances(table: Table, rows: list[tuple[int, list[str]]]) -> np.ndarray:
@@ -75,13 +78,15 @@ def _read_csv(path: Path) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     }
 
 
-def _read_labels(path: Path, column: str) -> tuple[np.ndarray, list[str]]:
-    """Yao et al. take the left hand's labels, and split its idle class by whether the person walks."""
-    used = ("lefthand", "trunk") if column == "paper" else (column,)
-    table = read_table(path, ("instance", *used))
+def _read_labels(path: Path, chosen: str) -> tuple[np.ndarray, dict[str, list[str]]]:
+    """By column. Yao et al. (`paper`) take the left hand's, and split its idle class by whether the person walks."""
+    table = read_table(path, ("instance", *(("lefthand", "trunk") if chosen == "paper" else (chosen,))))
     rows = list(table.rows)
-    pairs = [(cells[table.columns[used[0]]], cells[table.columns[used[-1]]]) for _, cells in rows]
-    return _instances(table, rows), [fallback if label.lower() == _IDLE else label for label, fallback in pairs]
+    columns = {name: [cells[index] for _, cells in rows] for name, index in table.columns.items()}
+    if chosen == "paper":
+        pairs = zip(columns["lefthand"], columns["trunk"])
+        columns[chosen] = [trunk if hand.lower() == _IDLE else hand for hand, trunk in pairs]
+    return _instances(table, rows), columns
 
 
 def _segments(frames: np.ndarray, labels: list[str]) -> list[Segment]:

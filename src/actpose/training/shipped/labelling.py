@@ -7,8 +7,9 @@ from itertools import groupby
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from actpose.actions.tiers import GESTURES
 from actpose.body.joints import ANKLES, HIPS, KNEES, SHOULDERS, WRISTS
-from actpose.records import UNKNOWN, Motion, Segment
+from actpose.records import NO_GESTURE, UNKNOWN, Segment
 
 FPS = 30
 _SHORTEST = 6
@@ -28,6 +29,7 @@ class _Signs:
         self.speed = uniform_filter1d(_speeds(hips[:, :2]), FPS // 3)
         self.feet_speed = uniform_filter1d(_speeds(poses[:, ANKLES]).max(axis=1), FPS // 2)
         self.feet_height = poses[:, ANKLES, 2].min(axis=1)
+        self.feet_lift = poses[:, ANKLES, 2].max(axis=1)
         self.hand_height = (poses[:, WRISTS, 2].max(axis=1) - hips[:, 2]) / _lengths(shoulders - hips)
         self.hand_speed = uniform_filter1d(_speeds(poses[:, WRISTS]).max(axis=1), FPS // 5)
         self.hand_gap = _lengths(poses[:, WRISTS[0]] - poses[:, WRISTS[1]])
@@ -75,11 +77,16 @@ def _jumps(s: _Signs) -> Frames:
 
 
 def _wave(s: _Signs) -> Frames:
-    return {"stand": s.resting, "wave": _first_to_last(s.hand_height > 0.6)}
+    high = s.hand_height > max(0.6, 0.75 * s.hand_height.max())
+    return {"stand": s.standing, NO_GESTURE: ~_first_to_last(s.hand_height > 0.6), "wave": _first_to_last(high)}
 
 
 def _clap(s: _Signs) -> Frames:
-    return {"stand": s.resting, "clap": _first_to_last((s.hand_height > 0.3) & (s.hand_gap < s.hand_gap.min() + 0.1))}
+    return {
+        "stand": s.standing,
+        NO_GESTURE: s.resting,
+        "clap": _first_to_last((s.hand_height > 0.3) & (s.hand_gap < s.hand_gap.min() + 0.1)),
+    }
 
 
 def _chair(s: _Signs) -> Frames:
@@ -102,19 +109,15 @@ def _pick_up(s: _Signs) -> Frames:
 
 
 def _other(s: _Signs) -> Frames:
-    return {UNKNOWN: _first_to_last((s.hand_speed > 1.0) | (s.feet_speed > 1.0))}
+    """Kicks and cartwheels are no posture. Punches and throws from a firm stance are standing."""
+    return {
+        "stand": s.upright & (s.feet_speed < 0.4) & (s.speed < 0.4),
+        UNKNOWN: maximum_filter1d(s.feet_lift > 0.55, FPS // 2),
+    }
 
 
 def _crawl(s: _Signs) -> Frames:
-    return {UNKNOWN: (s.speed > 0.1) & (s.height > 0.33) & (s.height < 0.7)}
-
-
-def _reach(s: _Signs) -> Frames:
-    return {UNKNOWN: s.hand_height > 1.5}
-
-
-def _balance(s: _Signs) -> Frames:
-    return {UNKNOWN: s.hand_gap > 1.0}
+    return {"crouch": (s.speed > 0.1) & (s.height > 0.33) & (s.height < 0.7)}
 
 
 _RULES: dict[str, tuple[Callable[[_Signs], Frames], ...]] = {
@@ -124,9 +127,8 @@ _RULES: dict[str, tuple[Callable[[_Signs], Frames], ...]] = {
     r"_a1[01]_": (_chair,),
     r"_a0[48]_|^02_05|CartWheel|Male2_[EG]": (_other,),
     r"Crawl": (_crawl,),
-    r"^49_(19|20)": (_balance,),
-    r"LiftBox|BoxLift": (_idle, _reach),
-    r"^13_10|^14_0[78]": (_reach, _jump),
+    r"LiftBox|BoxLift": (_idle,),
+    r"^13_10|^14_0[78]": (_jump,),
     r"Lie": (_floor,),
     r"^02_04|^13_(11|13|32|39|4.)|^49_0[45]|RunTo(Hop|Jump)": (_jump,),
     r"Hop|Leap": (_walk, _jump),
@@ -143,17 +145,21 @@ _RULES: dict[str, tuple[Callable[[_Signs], Frames], ...]] = {
 """The first pattern that a clip's name holds decides. Clips that mix too many things have no rule."""
 
 
-def label_clip(name: str, motion: Motion, person: int) -> list[Segment]:
-    """`motion` runs at FPS."""
+def label_clip(name: str, poses: np.ndarray, person: int) -> tuple[list[Segment], list[Segment]]:
+    """Postures and gestures. `poses` run at FPS."""
     rules = next((rules for pattern, rules in _RULES.items() if re.search(pattern, name)), ())
-    signs = _Signs(motion.positions)
-    return segments_of([item for rule in rules for item in rule(signs).items()], len(motion.times), person)
+    signs = _Signs(poses)
+    shown = [item for rule in rules for item in rule(signs).items()]
+    postures, gestures = np.full((2, len(poses)), "", object)
+    if rules and not any(action in GESTURES for action, _ in shown):
+        # A hand that is held high could be raised or could be reaching.
+        gestures[(signs.hand_height < 1.4) | (signs.hand_speed > 1.0)] = NO_GESTURE
+    for action, frames in shown:
+        (gestures if action in (*GESTURES, NO_GESTURE) else postures)[frames] = action
+    return segments_of(postures, person), segments_of(gestures, person)
 
 
-def segments_of(shown: list[tuple[str, np.ndarray]], frames: int, person: int) -> list[Segment]:
-    """The runs of frames that show each class, without the very short ones."""
-    labels = np.full(frames, "", object)
-    for action, own in shown:
-        labels[own] = action
-    runs = [(action, list(run)) for action, run in groupby(range(frames), labels.__getitem__)]
-    return [Segment(person, r[0] / FPS, (r[-1] + 1) / FPS, a) for a, r in runs if a and len(r) >= _SHORTEST]
+def segments_of(labels: np.ndarray, person: int, shortest: int = _SHORTEST) -> list[Segment]:
+    """The runs of frames that have a label, without the very short ones."""
+    runs = [(action, list(run)) for action, run in groupby(range(len(labels)), labels.__getitem__)]
+    return [Segment(person, r[0] / FPS, (r[-1] + 1) / FPS, a) for a, r in runs if a and len(r) >= shortest]

@@ -15,7 +15,6 @@ ARMS, LEGS = (
     for parts in (("elbow", "wrist"), ("knee", "ankle"))
 )
 """Each bone goes by the joint at its far end: upper left, lower left, upper right, lower right."""
-_CLEARANCE = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +55,6 @@ class Puppet:
         """Tipped from the hips up, while the legs stay."""
         tipped = self.tipped(degrees, towards)
         return tipped.posed(LEGS, self.bones[:, LEGS] @ self.trunk.transpose(0, 2, 1) @ tipped.trunk)
-
-    def grounded(self, like: "Puppet") -> np.ndarray:
-        """Poses with the ankles above where `like` has them, and the lowest joint on the floor."""
-        poses, ankles = self.poses(), LEGS[1::2]
-        poses += (like.poses() - poses)[:, ankles].mean(axis=1, keepdims=True)
-        poses[..., 2] += _CLEARANCE - poses[..., 2].min(axis=1, keepdims=True)
-        return poses
 
 
 def limbs(swings: np.ndarray, spreads: np.ndarray) -> np.ndarray:

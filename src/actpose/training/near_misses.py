@@ -1,0 +1,94 @@
+"""What a new class is not. A few examples show where it lies, and motions made from them show where it ends."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
+
+from actpose.body.joints import HIPS, JOINTS, SHOULDERS, SIDES, WRISTS
+from actpose.training.examples import Example
+from actpose.training.limbs import acting_arms
+
+_ARMS, _LEGS = (
+    [[JOINTS.index(f"{side}_{part}") for part in parts] for side in SIDES]
+    for parts in (("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle"))
+)
+_UNDER_WAY = 0.45
+"""An action is under way once it has got this share of its farthest from how it began or ends."""
+_MOVING = 0.2
+"""Metres. An action in which no joint gets this far from where it began is a held pose."""
+_SHORTEST = 4
+_TURNS = np.radians([45, 100])
+_WANDER = np.radians(28)
+_EACH = 12
+
+
+def core_and_edges(example: Example, by_arms: bool) -> tuple[Example, list[Example]]:
+    """People label generously. The rest before and after an action is the same as around any other."""
+    poses = example.poses[example.first : example.end]
+    hips = np.nan_to_num(poses[:, HIPS].mean(axis=1, keepdims=True))
+    if by_arms:
+        heights = (poses[:, WRISTS, 2] - poses[:, SHOULDERS, 2])[:, acting_arms(example)]
+        lift = np.fmax.reduce(heights, axis=1)
+        progress = [np.nan_to_num(lift - np.fmin.reduce(lift))] * 2
+        is_lowered = np.fmin.reduce(lift) < -0.3
+    else:
+        shapes = poses - hips * (1, 1, 0)
+        progress = [np.nan_to_num(np.linalg.norm(shapes - shapes[row], axis=2)).max(axis=1) for row in (0, -1)]
+        is_lowered = True
+    if not is_lowered or progress[0].max() < _MOVING:
+        return replace(example), []
+    first = example.first + int(np.flatnonzero(progress[0] >= _UNDER_WAY * progress[0].max())[0])
+    end = example.first + int(np.flatnonzero(progress[1] >= _UNDER_WAY * progress[1].max())[-1]) + 1
+    if end - first < _SHORTEST:
+        return replace(example), []
+    spans = (example.first, first - 2), (end + 3, example.end)
+    edges = [replace(example, first=a, end=b) for a, b in spans if b > a]
+    return replace(example, first=first, end=end), edges
+
+
+def near_misses(example: Example, by_arms: bool, rng: np.random.Generator) -> list[Example]:
+    """The same body doing something else: its limbs turned elsewhere, wandering off, or, if they moved, held still."""
+    arms = acting_arms(example)
+    side = "both" if arms.all() else SIDES[int(arms.argmax())]
+    limbs = [limb for limb, acts in zip(_ARMS, arms) if acts] if by_arms else _liveliest_limbs(example)
+    own = example.poses[example.first : example.end]
+    offsets = own[:, [limb[2] for limb in limbs]] - own[:, [limb[0] for limb in limbs]]
+    moves = np.nan_to_num(np.linalg.norm(offsets - offsets[len(own) // 2], axis=2)).max() > _MOVING
+    variants = []
+    for _ in range(_EACH):
+        variants += [_turned(example.poses, limbs, rng), _wandering(example.poses, limbs, rng)]
+        if moves and rng.random() < 0.4:
+            variants.append(np.repeat(own[rng.integers(len(own))][None], len(example.poses), axis=0))
+    return [replace(example, poses=poses, side=side) for poses in variants]
+
+
+def _liveliest_limbs(example: Example) -> list[list[int]]:
+    poses = example.poses[example.first : example.end]
+    limbs = _ARMS + _LEGS
+    offsets = np.ma.masked_invalid([poses[:, limb[2]] - poses[:, limb[0]] for limb in limbs])
+    spreads = np.linalg.norm(offsets.std(axis=1).filled(0), axis=1)
+    return [limb for limb, spread in zip(limbs, spreads) if spread >= 0.5 * spreads.max()]
+
+
+def _turned(poses: np.ndarray, limbs: list[list[int]], rng: np.random.Generator) -> np.ndarray:
+    """Each limb turned about its root, across its own direction so that it does end up elsewhere."""
+    poses = poses.copy()
+    for root, middle, end in limbs:
+        along = np.nan_to_num(poses[:, end] - poses[:, root]).mean(axis=0)
+        axis = np.cross(along, rng.normal(size=3)) + 1e-9
+        turn = Rotation.from_rotvec(axis / np.linalg.norm(axis) * rng.uniform(*_TURNS)).as_matrix()
+        poses[:, [middle, end]] = poses[:, [root]] + (poses[:, [middle, end]] - poses[:, [root]]) @ turn.T
+    return poses
+
+
+def _wandering(poses: np.ndarray, limbs: list[list[int]], rng: np.random.Generator) -> np.ndarray:
+    result = poses.copy()
+    for root, middle, end in limbs:
+        width = rng.uniform(1.5, 4)
+        for parent, child in ((root, middle), (middle, end)):
+            noise = gaussian_filter1d(rng.normal(size=(len(poses), 3)), width, axis=0)
+            turns = Rotation.from_rotvec(_WANDER * noise / noise.std()).as_matrix()
+            result[:, child] = result[:, parent] + (turns @ (poses[:, child] - poses[:, parent])[..., None])[..., 0]
+    return result

@@ -1,0 +1,107 @@
+"""The shipped model, from motion capture alone."""
+
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+from actpose.actions.model import Tier, tiers_to_arrays
+from actpose.actions.recogniser import ARM
+from actpose.actions.tiers import ACTION, GESTURES
+from actpose.records import GESTURE, NO_GESTURE, POSTURE, UNKNOWN, Model, Take
+from actpose.settings.actions import TrainingSettings
+from actpose.training.examples import Example, examples_of
+from actpose.training.library import Library
+from actpose.training.manifolds import train_manifolds
+from actpose.training.recognisers import Lesson
+from actpose.training.samples import Recipe
+from actpose.training.shipped.dice import Dice
+from actpose.training.shipped.takes import as_one_camera_tracks, recorded_takes, synthetic_take
+
+_UPRIGHT = ("stand", "walk", "run", "jump")
+_GESTURES = (*GESTURES, NO_GESTURE, "")
+_POSTURES = (*_UPRIGHT, "bend", "crouch", "sit_down", "sit", "stand_up", "lie", "fall", UNKNOWN)
+
+
+def _costs(before: tuple[str, ...], after: tuple[str, ...], cost: float) -> dict[tuple[str, str], float]:
+    return dict.fromkeys(product(before, after), cost)
+
+
+_CHANGES = (
+    _costs(_POSTURES, ("run", "jump", UNKNOWN), 1.75)
+    | _costs(_UPRIGHT, ("sit_down", "crouch", "bend"), 1.5)
+    | _costs(("sit",), ("crouch", "bend"), 2.5)
+    | _costs(("crouch", "bend"), ("sit", "sit_down"), 2.0)
+    | _costs(_UPRIGHT, ("sit", "stand_up", "lie"), 2.0)
+    | _costs(("sit", "lie"), _UPRIGHT, 2.0)
+    | _costs(("sit", "lie"), ("sit_down",), 3.0)
+    | _costs(("fall",), (*_UPRIGHT, "bend", "sit_down", "stand_up"), 3.0)
+    | _costs(("lie", ""), ("fall",), 5.0)
+    | _costs(("",), ("run", "jump", "sit_down", "stand_up", "crouch", "bend", UNKNOWN), 1.5)
+)
+"""A body gets from one posture to another by way of those between, so other changes need more evidence."""
+POSTURE_RECIPE = Recipe(
+    ignores_arms=True,
+    samples=6000,
+    emphasis={
+        "stand": 2,
+        "walk": 1.5,
+        "sit": 2,
+        "lie": 1.5,
+        "fall": 0.7,
+        "jump": 0.6,
+        "run": 0.7,
+        "sit_down": 0.7,
+        "stand_up": 0.7,
+        UNKNOWN: 0.3,
+    },
+    events=("fall",),
+    told_late={"fall": 0, "jump": 2, "run": 0, "sit_down": 2, "stand_up": 0},
+    changes=_CHANGES,
+    spliced_share=0.1,
+    speed_spread=0.1,
+)
+GESTURE_RECIPE = Recipe(
+    ARM,
+    samples=6000,
+    emphasis={NO_GESTURE: 7, "clap": 0.5},
+    told_late={"wave": 6, "clap": 6, "raise_hand": 1},
+    changes=_costs(_GESTURES, ("wave",), 1.5) | _costs(_GESTURES, ("clap",), 2.5),
+    spliced_share=0.15,
+)
+_FLAT_RECIPE = Recipe(flat=True, samples=6000)
+_TREES = {POSTURE: 240, GESTURE: 160, ACTION: 75}
+_EXACT_WEIGHT = 0.35
+"""Of exact motion beside tracked. Several cameras give poses that are nearly exact."""
+_KEPT = 450
+"""Examples of each tier that the model keeps, as the background for classes that users add."""
+
+
+def build_model(motion: Path) -> Model:
+    """`motion` holds the BVH files, in mhad/, accad/ and cmu/."""
+    recorded = list(recorded_takes(motion).values())
+    exact = [*recorded, synthetic_take(recorded)]
+    manifolds = train_manifolds(exact)
+    tracked = as_one_camera_tracks(exact, Model(manifolds=manifolds))
+    recipes = {POSTURE: POSTURE_RECIPE, GESTURE: GESTURE_RECIPE}
+    examples = {tier: tier_examples(tier, exact, tracked) for tier in recipes}
+    tiers = {tier: grow_tier(tier, examples[tier], recipe) for tier, recipe in recipes.items()}
+    flat = grow_tier(ACTION, tier_examples(ACTION, exact, []), _FLAT_RECIPE)
+    library = Library({tier: _some(own) for tier, own in examples.items()})
+    return Model(tiers_to_arrays({ACTION: flat}), manifolds, tiers_to_arrays(tiers), library.to_arrays())
+
+
+def tier_examples(tier: str, exact: list[Take], tracked: list[Take]) -> list[Example]:
+    examples = []
+    for takes, weight in ((exact, _EXACT_WEIGHT), (tracked, 1.0)):
+        for take in takes:
+            found = examples_of(take if tier == ACTION else replace(take, segments=take.tiers[tier]))
+            examples += [replace(example, weight=weight) for own in found.values() for example in own]
+    return examples
+
+
+def grow_tier(tier: str, examples: list[Example], recipe: Recipe) -> Tier:
+    return Tier(Lesson(examples, recipe, TrainingSettings()).grow(_TREES[tier]))
+
+
+def _some(examples: list[Example]) -> list[Example]:
+    return [examples[index] for index in sorted(Dice(0).permutation(len(examples))[:_KEPT])]

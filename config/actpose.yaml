@@ -11,13 +11,19 @@
     # A camera whose topic has another name. Its camera_info is the one beside that topic.
     # ros.topics: ["front=/head_camera/rgb/image_raw"]
 
+    # Depth is found by itself for the usual drivers. Name any other topic.
+    # recording.depth_topics: ["front=/head_camera/range/image"]
+
+    # Cameras that have no poses calibrate themselves. Keep the result here.
+    # cameras.save_to: /path/to/calibration.toml
+
     # An image counts as rectified if its topic says "rect". Correct that here.
     # ros.rectified: ["front=true"]
 
-    # Lenses and places from a file, in place of CameraInfo and TF.
+    # Lenses and poses from a file, in place of CameraInfo and TF.
     # ros.calibration: /path/to/calibration.toml
 
-    # It must have z up and the floor at z = 0. On a robot that moves, take odom: map may jump.
+    # The frame of the results. On a robot that moves, take odom: map may jump.
     # ros.world_frame: odom
 
     # Your own actions, from `actpose train`.

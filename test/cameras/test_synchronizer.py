@@ -186,3 +186,12 @@ def test_of_two_cameras_the_one_whose_clock_jumps_is_blamed(name, clock):
 def test_one_or_two_cameras_may_seek_forwards_together(names):
     released, _ = live(streams(names, range(50)) + streams(names, range(500, 550), start=-18), names)
     assert [group for _, _, group in released[-49:]] == [dict.fromkeys(names, n) for n in range(501, 550)]
+
+
+@given(clock=st.floats(0.3, 1e6) | st.floats(-1e6, -0.3), drift=st.sampled_from([0, 0.5]))
+def test_only_a_lead_that_stays_the_same_is_steady(clock, drift):
+    events = stream("d", range(60), clock=clock)
+    wrong = [(now, name, stamp + np.sign(clock) * drift * now, n) for now, name, stamp, n in events]
+    sources = live(streams("abc", range(60)) + wrong)[1].sources
+    assert sources["d"].steady_lead == (None if drift else pytest.approx(clock, abs=0.005))
+    assert sources["a"].steady_lead is None

@@ -42,11 +42,11 @@ def shown_at(stamp):
     return _SHOWN[round(stamp * RATE) % len(_SHOWN)]
 
 
-def is_right(message):
-    """Whether a SkeletonArray has the one person, within 6 cm of where the drivers showed them."""
+def is_right(message, within=0.06):
+    """Whether a SkeletonArray has the one person, within so many metres of where the drivers showed them."""
     skeletons = read_people(message).skeletons
     truth = TRUTH.positions[shown_at(stamp_of(message))]
-    return len(skeletons) == 1 and np.linalg.norm(skeletons[0].positions - truth, axis=1).mean() < 0.06
+    return len(skeletons) == 1 and np.linalg.norm(skeletons[0].positions - truth, axis=1).mean() < within
 
 
 class Driver:

@@ -112,10 +112,13 @@ def test_a_camera_sticks_on_one_picture(bench, rig):
 
 
 @pytest.mark.parametrize("clock", [0.7, -0.7])
-def test_a_wrong_clock_is_measured(bench, rig, clock):
+def test_a_wrong_clock_is_measured_and_corrected(bench, rig, clock):
     rig["cam1"].clock = clock
-    goes_on_without(bench, "cam1", "ahead of" if clock > 0 else "behind")
-    bench.says("camera_sync: camera cam1", f"cameras.offsets=cam1={clock}")
+    bench.says("camera_sync: camera cam1", "ahead of" if clock > 0 else "behind")
+    bench.says("camera_sync: camera cam1")
+    tracks_with(bench, *CAMERAS)
+    values = {each.key: each.value for each in bench.statuses["camera_sync: geometry cam1"].values}
+    assert float(values["offset_s"]) == pytest.approx(clock, abs=0.04)
 
 
 def test_stamps_of_zero_are_named(bench, rig):

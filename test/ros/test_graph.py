@@ -124,7 +124,7 @@ def test_no_frame_waits_for_a_kernel(bench, nodes):
 
 @pytest.mark.parametrize("name", NODES)
 def test_any_node_can_be_killed_and_started_again(bench, nodes, name):
-    # Between frames: Fast DDS can hang a publisher whose subscriber is killed in mid-delivery. See docs/ros.md.
+    # Between frames: Fast DDS can hang a publisher whose subscriber is killed in mid-delivery. See docs/ros-topics.md.
     player = next(process for process in bench.processes if "play" in process.args)
     player.send_signal(signal.SIGSTOP)
     bench.says("action_3d: input", "nothing arrives")

@@ -51,3 +51,4 @@ def test_work_three_times_slower_than_the_input_builds_up_no_lag(bench):
         return inbox.status().level == WARN
 
     bench.until(is_overloaded)
+    assert inbox.effort < 0.7

@@ -41,7 +41,15 @@ def test_a_manager_can_deactivate_and_reconfigure_the_nodes(bench):
     drivers.run(bench.node, rig)
     markers = bench.listen(MarkerArray, "markers")
     live = bench.start(
-        "actpose", "live", "--calibration", SAMPLE / "calibration.toml", "--ros-args", "-p", "pose.particle:=5"
+        "actpose",
+        "live",
+        "--calibration",
+        SAMPLE / "calibration.toml",
+        "--ros-args",
+        "-p",
+        "pose.particle:=5",
+        "-p",
+        "cameras.correct:=false",
     )
     bench.next(bench.skeletons, is_right)
     assert "did you mean 'pose.particles'" in live.log

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from actpose_ros.msg import Observations, Sighting, SightingArray, View
+from actpose_ros.msg import Observations, PersonArray, Sighting, SightingArray, View
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo
 from tf2_msgs.msg import TFMessage
@@ -21,6 +21,8 @@ KEYPOINTS = link_frames(np.concatenate([PELVIS, USUAL[3:]]))[0][KEYPOINT_LINKS]
 LENS = Lens.usual((640, 480))
 BASE_FROM_CAMERA = rigid(Rotation.from_quat([-0.5, 0.5, -0.5, 0.5]).as_matrix(), np.array([0.1, 0, 1.1]))
 FRAMES = 60
+AXLE = np.array([0, 0, 0.13])
+"""`odom` is this far above the floor."""
 
 
 def odom_from_base(stamp):
@@ -38,6 +40,9 @@ def test_somebody_who_stands_still_stands_still_in_the_world_in_every_pass(bench
     create = bench.node.create_publisher
     tf, sightings = create(TFMessage, "/tf", 100), create(SightingArray, "head/sightings", 5)
     create(TFMessage, "/tf_static", LATCHED).publish(transform(0.0, "base_link", "optical", BASE_FROM_CAMERA))
+    footprint = transform(0.0, "base_link", "base_footprint", rigid(np.eye(3), -AXLE))
+    create(TFMessage, "/tf_static", LATCHED).publish(footprint)
+    people = bench.listen(PersonArray, "people")
     info = messages.camera_info_message(build, messages.header_message(build, 0.0, "optical"), LENS)
     create(CameraInfo, "head/camera_info", LATCHED).publish(info)
     no_network = ["--set=ros.own_detector=true", f"--set=keypoints.weights={bench.folder}"]
@@ -45,7 +50,7 @@ def test_somebody_who_stands_still_stands_still_in_the_world_in_every_pass(bench
 
     def shoot(stamp):
         """TF comes after the sightings, and never at their stamp. Most of it is about other things."""
-        pixels = Camera("head", LENS, odom_from_base(stamp) @ BASE_FROM_CAMERA).project(KEYPOINTS)
+        pixels = Camera("head", LENS, odom_from_base(stamp) @ BASE_FROM_CAMERA).project(KEYPOINTS - AXLE)
         sighting = Sighting(keypoints=pixels.ravel().tolist(), confidence=[0.9] * 17)
         sightings.publish(SightingArray(header=messages.header_message(build, stamp, "optical"), sightings=[sighting]))
         for wheel in range(10):
@@ -64,8 +69,12 @@ def test_somebody_who_stands_still_stands_still_in_the_world_in_every_pass(bench
         skeletons = [skeleton for message in settled for skeleton in read_people(message).skeletons]
         assert len(skeletons) == len(settled)
         assert len({skeleton.person for skeleton in skeletons}) == 1
-        assert np.median([np.linalg.norm(each.positions[0] - PELVIS) for each in skeletons]) < 0.2
+        assert np.median([np.linalg.norm(each.positions[0] - (PELVIS - AXLE)) for each in skeletons]) < 0.2
         assert np.median([np.linalg.norm(each.velocities[0]) for each in skeletons]) < 0.2
+        heights = [each.positions[0, 2] for each in skeletons]
+        assert np.median(heights) == pytest.approx(PELVIS[2] - AXLE[2], abs=0.04)
+    (person,) = bench.next(people, lambda message: message.people).people
+    assert 0.5 < person.face.origin.z - person.position.z < 0.8
     latest = bench.observations[-1]
     assert latest.header.frame_id == "odom"
     expected = odom_from_base(stamp_of(latest)) @ BASE_FROM_CAMERA

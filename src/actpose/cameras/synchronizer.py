@@ -5,8 +5,9 @@ the majority does, and nobody waits for a source that is out of step with it.
 """
 
 import math
+import statistics
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Generic, TypeVar
@@ -18,7 +19,11 @@ REWIND = 0.5
 _SILENCE = 1.0
 """A source that has sent nothing for so many seconds has no say in what time it is."""
 _SEEK = 3.0
+"""Stamps that go forward by more seconds than this start a new pass too."""
 _USUAL_PERIOD = 1 / 30
+_STEADY_ITEMS = 30
+_STEADY_SPREAD = 0.05
+"""Seconds between the quartiles of so many leads: the jitter of a busy computer."""
 
 
 def jumped(previous: float, stamp: float) -> bool:
@@ -60,6 +65,16 @@ class Source(Generic[Item]):
     has_leapt: bool = False
     """Its stamps have run ahead of its own past, and it has not been in step with the others since."""
     refusals: deque[bool] = field(default_factory=lambda: deque(maxlen=10))
+    refused_leads: deque[float] = field(default_factory=lambda: deque(maxlen=_STEADY_ITEMS))
+    """Of the items since the last that was used."""
+
+    @property
+    def steady_lead(self) -> float | None:
+        """The lead that has long kept it out, if that stays the same, as it does for a clock that is set wrong."""
+        if len(self.refused_leads) < _STEADY_ITEMS:
+            return None
+        low, middle, high = statistics.quantiles(self.refused_leads)
+        return middle if high - low < _STEADY_SPREAD else None
 
     @property
     def soonest(self) -> float:
@@ -93,15 +108,23 @@ class Synchronizer(Generic[Item]):
     ) -> None:
         """With `keep_all`, for files, nothing is refused and every source is waited for."""
         self.sources: dict[str, Source[Item]] = {name: Source() for name in names}
-        # A driver that stamps on delivery is late by its offset.
-        self.max_wait = max_wait + max([0, *offsets.values()]) - min([0, *offsets.values()])
-        self._offsets = offsets
+        self._usual_wait = max_wait
+        self.offsets: Mapping[str, float] = {}
+        self.set_offsets(offsets, list(offsets.values()))  # A driver that stamps on delivery is late by its offset.
         self._keep_all = keep_all
         self._released = -math.inf
         self._finished: list[Group[Item]] = []
 
+    def set_offsets(self, offsets: Mapping[str, float], lags: Sequence[float]) -> None:
+        """`lags` are the seconds by which the sources' items then come late, and so are waited for longer."""
+        for name, source in self.sources.items():
+            if offsets.get(name, 0.0) != self.offsets.get(name, 0.0):
+                source.refused_leads.clear()
+        self.offsets = offsets
+        self.max_wait = self._usual_wait + max([0, *lags]) - min([0, *lags])
+
     def add(self, name: str, stamp: float, item: Item, now: float) -> None:
-        self._add(Entry(name, stamp - self._offsets.get(name, 0.0), now, item))
+        self._add(Entry(name, stamp - self.offsets.get(name, 0.0), now, item))
 
     def is_ready(self, now: float) -> bool:
         """Whether `take` would give anything."""
@@ -150,8 +173,10 @@ class Synchronizer(Generic[Item]):
         source.refusals.append(refused)
         if refused:
             source.dropped += 1
+            source.refused_leads.append(source.lead)
             self._follow_rewind(entry.arrival)
         else:
+            source.refused_leads.clear()
             source.queue.append(entry)
 
     def _voters(self, now: float) -> list[Source[Item]]:

@@ -29,8 +29,8 @@ class RosCommand(click.Command):
 def command(cameras: list[str] | None, calibration: Path | None, model: Path | None, settings: Settings) -> None:
     """Run the four nodes in one process, until Ctrl-C.
 
-    Each camera is read from <camera>/image_raw or the like. Its lens comes from <camera>/camera_info and its place
-    from TF, unless a calibration tells them. Anything after --ros-args goes to ROS.
+    Each camera is read from <camera>/image_raw or the like. Its lens comes from <camera>/camera_info and its pose
+    from TF, unless a calibration tells them; what is missing is estimated. Anything after --ros-args goes to ROS.
     """
     from actpose.ros.run import NODES, run_nodes
 

@@ -31,7 +31,7 @@ def command(
     cameras: list[str] | None,
     settings: Settings,
 ) -> None:
-    """Publish RECORDING as its cameras would: <camera>/image_raw, <camera>/camera_info and TF.
+    """Publish RECORDING as its cameras would: <camera>/image_raw, <camera>/camera_info, depth and TF.
 
     OpenPose folders come as <camera>/sightings. Anything after --ros-args goes to ROS.
     """
@@ -43,7 +43,7 @@ def command(
 
         opened = open_recording(recording, settings, calibration, cameras)
         if not opened.calibrated:
-            click.echo(f"{recording} does not tell where its camera is: publish that on TF yourself", err=True)
+            click.echo(f"{recording} does not tell where its cameras are, so no TF is published", err=True)
         player = Player(opened, settings.ros.world_frame or "world", clock)
         click.echo(f"Playing the cameras {','.join(camera.name for camera in opened.cameras)}", err=True)
         stop.patient = True

@@ -15,6 +15,7 @@ from actpose.records import GESTURE, POSTURE, Actions, People
 from actpose.ros.bodies import TF_QUEUE_DEPTH, BodyLabelPublisher
 from actpose.ros.conversions import body_names, build, read_observations, read_people
 from actpose.ros.diagnostics import Status
+from actpose.ros.floor import FloorListener
 from actpose.ros.node import StageNode
 from actpose.ros.topics import QUEUE_DEPTH, Input, Tracks
 from actpose.settings import Settings
@@ -46,11 +47,14 @@ class Action2DNode(_ActionNode):
         self._stage = Actions2D(self.warm_model(), self.settings)
 
     def connect(self) -> None:
+        self._floor = FloorListener(self)
         self._input = Input(self, Observations, "observations", "camera_sync")
 
     def step(self, group: Group) -> None:
         self.header, observations = read_observations(group)
-        self._publisher.publish(actions_message(build, self.header, self._stage.step(observations).actions))
+        to_world = self._floor.to_world(self.header.frame_id)
+        actions = self._stage.step(to_world.back.observations(observations))
+        self._publisher.publish(actions_message(build, self.header, actions.actions))
 
 
 class Action3DNode(_ActionNode):
@@ -67,14 +71,16 @@ class Action3DNode(_ActionNode):
         self._stage = Actions3D(self.warm_model(), self.settings)
 
     def connect(self) -> None:
-        self._tracks = Tracks(self)
+        self._floor, self._tracks = FloorListener(self), Tracks(self)
         self._input = Input(self, SkeletonArray, "skeletons", "pose_estimator")
 
     def step(self, group: Group) -> None:
         message = group.entries[0].item
         self.header = message.header
         people = self._tracks.complete(read_people(message))
-        self._publish(people, self._stage.step(people), body_names(message))
+        to_world = self._floor.to_world(self.header.frame_id)
+        actions = self._stage.step(to_world.back.people(people))
+        self._publish(people, to_world.actions(actions), body_names(message))
 
     def withdraw(self) -> None:
         self._publish(People(0.0), Actions(0.0, tiers=dict.fromkeys(self._tiers, ())), {})

@@ -8,6 +8,7 @@ from actpose.formats.ros.images import stamp_of
 from actpose.ros.bodies import BodyTopics
 from actpose.ros.camera_input import Shot
 from actpose.ros.conversions import body_names, build, image_message, read_skeleton
+from actpose.ros.floor import FrameChange
 from actpose.ros.node import StageNode
 from actpose.ros.topics import QUEUE_DEPTH
 
@@ -34,7 +35,7 @@ class BodyImagePublisher:
     def add(self, shot: Shot) -> None:
         self._shots.append(shot)
 
-    def publish(self, skeletons: Any) -> None:
+    def publish(self, skeletons: Any, from_world: FrameChange) -> None:
         """Takes a SkeletonArray."""
         names = body_names(skeletons) if self._has_the_say else {}
         self._topics.keep(set(names.values()))
@@ -44,7 +45,8 @@ class BodyImagePublisher:
             return
         for skeleton in skeletons.skeletons:
             if skeleton.id in names and (read := self._topics.read(skeleton.body)):
-                _publish_body(read, ProjectedBody(read_skeleton(skeleton), shot.frame.camera), shot)
+                body = ProjectedBody(from_world.skeleton(read_skeleton(skeleton)), shot.frame.camera)
+                _publish_body(read, body, shot)
 
     def _elect(self) -> None:
         """Clients draw on one image. So of several `camera_sync` nodes, only the first by name publishes."""

@@ -95,6 +95,7 @@ class CameraInput:
         """Look for the publishers, unless all is well."""
         if not self.delivers:
             self._images.follow(self._topics)
+        if not self.delivers or self._model.guesses_lens:
             is_wanted = self.topic and self.plan.calibration is None
             self._info.follow({_info_topic(self.topic): (CameraInfo,)} if is_wanted else {})
         self.depth.follow(self.topic)

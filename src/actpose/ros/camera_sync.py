@@ -17,6 +17,7 @@ from actpose.ros.camera_input import CameraInput, Shot
 from actpose.ros.camera_model import CameraModel
 from actpose.ros.conversions import build, image_message, read_actions, read_people
 from actpose.ros.diagnostics import OK, WARN, Status
+from actpose.ros.geometry import CameraGeometry
 from actpose.ros.node import StageNode
 from actpose.ros.rig import plan_cameras, read_site
 from actpose.ros.tf_listener import TfListener
@@ -46,8 +47,11 @@ class CameraSyncNode(StageNode):
     def connect(self) -> None:
         offsets = {plan.name: plan.offset for plan in self._plans}
         self.open_inbox(Synchronizer(offsets, self.settings.cameras.max_wait, offsets))
-        self._tf = TfListener(self, self._plans, self._deliver)
-        self._inputs = [CameraInput(self, CameraModel(plan, self._tf), self._receive) for plan in self._plans]
+        tf = TfListener(self, self._plans, self._deliver)
+        models = [CameraModel(plan, tf) for plan in self._plans]
+        self._inputs = [CameraInput(self, model, self._receive) for model in models]
+        self._geometry = CameraGeometry(self, models, tf, self.inbox.synchronizer)
+        self.until_deactivated(self._geometry.close)
         self._overlays = {name: self.create_publisher(Image, f"{topic_name(name)}/overlay", 1) for name in offsets}
         for camera in self._inputs:
             self.until_deactivated(camera.close)
@@ -61,41 +65,59 @@ class CameraSyncNode(StageNode):
         for camera in self._inputs:
             camera.follow()
         self._deliver()
+        self._geometry.mend_clocks()
         super().poll()
 
     def step(self, group: Group[Shot]) -> None:
+        self._renew_header(group)
         entries = [each for each in group.entries if not self._is_stuck(each.item.unchanged) or self._all_is_still()]
-        skeletons = self._skeletons.near(group.stamp)
-        self._people = self._tracks.complete(read_people(skeletons)) if skeletons else People(group.stamp)
-        shots = [replace(entry.item, frame=replace(entry.item.frame, stamp=entry.stamp)) for entry in entries]
-        frames = tuple(shot.frame for shot in shots)
+        given = FrameSet(group.stamp, tuple(replace(entry.item.frame, stamp=entry.stamp) for entry in entries))
+        frames = self._geometry.corrected(given, self.header)
+        self._people = self._people_near(group.stamp)
+        observations = self._cue.observe(frames, self._people)
+        self._publish(self._geometry.to_world.observations(observations))
+        self._geometry.estimate.observe(observations)
+
+        by_camera = {entry.source: entry.item for entry in entries}
+        shots = [replace(by_camera[frame.camera.name], frame=frame) for frame in frames.frames]
+        self._draw(shots, observations)
         for shot in shots:
             if self._body_images and shot.frame.camera.name == self._plans[0].name:
                 self._body_images.add(shot)
-        observations = self._cue.observe(FrameSet(group.stamp, frames), self._people)
-
-        exact = (entry.item.header.stamp for entry in group.entries if entry.item.frame.stamp == group.stamp)
-        header = Header(stamp=next(exact, None) or time_message(build, group.stamp), frame_id=self._tf.world)
-        views = [view_message(build, view) for view in observations.views]
-        self._publisher.publish(msg.Observations(header=header, source=self._source, views=views))
-        for view in views:
-            if view.door_width >= 0:
-                self._door.publish(msg.Door(header=header, camera=view.camera, width_px=view.door_width))
-        self._draw(shots, observations)
 
     def restart(self) -> None:
         self._cue.reset()
 
     def statuses(self) -> list[Status]:
         statuses = [camera.fault() or self._status(camera) for camera in self._inputs]
-        return statuses + [camera.depth.status() for camera in self._inputs]
+        return statuses + [camera.depth.status() for camera in self._inputs] + self._geometry.statuses()
+
+    def _renew_header(self, group: Group[Shot]) -> None:
+        if self.header is not None and self.header.frame_id != self._geometry.world:
+            self.restart()
+        exact = (entry.item.header.stamp for entry in group.entries if entry.item.frame.stamp == group.stamp)
+        stamp = next(exact, None) or time_message(build, group.stamp)
+        self.header = Header(stamp=stamp, frame_id=self._geometry.world)
+
+    def _people_near(self, stamp: float) -> People:
+        skeletons = self._skeletons.near(stamp)
+        if skeletons is None or skeletons.header.frame_id != self._geometry.world:
+            return People(stamp)
+        return self._geometry.to_world.back.people(self._tracks.complete(read_people(skeletons)))
+
+    def _publish(self, observations: Observations) -> None:
+        views = [view_message(build, view) for view in observations.views]
+        self._publisher.publish(msg.Observations(header=self.header, source=self._source, views=views))
+        for view in views:
+            if view.door_width >= 0:
+                self._door.publish(msg.Door(header=self.header, camera=view.camera, width_px=view.door_width))
 
     def _receive(self, shot: Shot) -> None:
         self.inbox.add(shot.frame.camera.name, shot.frame.stamp, shot)
 
     def _show_bodies(self, skeletons: msg.SkeletonArray) -> None:
         if self._body_images:
-            self._body_images.publish(skeletons)
+            self._body_images.publish(skeletons, self._geometry.to_world.back)
 
     def _deliver(self) -> None:
         for camera in self._inputs:
@@ -124,7 +146,7 @@ class CameraSyncNode(StageNode):
         if source.is_left_out and source.stands_still:
             level, message = WARN, f"left out: its stamps stand still at {source.latest:.3f} s, so check its driver"
         elif source.is_left_out:
-            level, offset = WARN, source.lead + camera.plan.offset
+            level, offset = WARN, source.lead + self.inbox.synchronizer.offsets[camera.name]
             message = (
                 f"left out: its stamps are {abs(source.lead):.2f} s {'ahead of' if source.lead > 0 else 'behind'} the "
                 f"others'. If its clock is off, set cameras.offsets={camera.name}={offset:.2f}; "

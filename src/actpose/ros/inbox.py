@@ -13,7 +13,14 @@ from actpose.formats.ros.images import stamp_of
 from actpose.ros.diagnostics import ERROR, OK, WARN, Status
 
 _OVERLOAD = 0.9
+"""The share of the time that a stage is busy, above which it cannot keep up."""
 _MOST_CAUGHT_UP = 3
+"""Groups that are still handled after a stall."""
+_AIMED_LOAD = 0.65
+"""It leaves time for reading the images, and for frames that take longer than usual."""
+_LEAST_EFFORT = 0.3
+_SMOOTHING = 0.1
+"""The weight of the latest group in running means, and in the effort."""
 
 
 class Inbox(Generic[Item]):
@@ -33,7 +40,10 @@ class Inbox(Generic[Item]):
         self._node, self._handle, self._restart = node, handle, restart
         # The work waits for the executor's next round, so that it first reads what the other sources have sent.
         self._wake = node.create_guard_condition(self._work)
+        self.effort = 1.0
+        """The share of its usual work that a stage should do, so that it keeps up without dropping frames."""
         self._stamp = math.nan
+        self._began, self._usual_interval = math.nan, 0.1
         self._usual_work = 0.0
         self._skipped = 0
         self._begin_period()
@@ -57,7 +67,7 @@ class Inbox(Generic[Item]):
         """Of the time since the last call."""
         elapsed = time.monotonic() - self._since
         load = self._busy / elapsed
-        values = {"rate_hz": self._handled / elapsed, "load": load, "skipped": self._skipped}
+        values = {"rate_hz": self._handled / elapsed, "load": load, "effort": self.effort, "skipped": self._skipped}
         if self._handled:
             values["latency_s"] = self._latency
         if self._error:
@@ -94,5 +104,14 @@ class Inbox(Generic[Item]):
             self._error = str(error)
         spent = time.monotonic() - began
         self._busy += spent
-        self._usual_work += 0.1 * (spent - self._usual_work)
+        self._usual_work += _SMOOTHING * (spent - self._usual_work)
+        self._adapt_effort(began)
         self._latency = max(self._latency, self._node.get_clock().now().nanoseconds / 1e9 - group.stamp)
+
+    def _adapt_effort(self, began: float) -> None:
+        """By the steady clock, since a recording may play at any speed."""
+        if not math.isnan(self._began):
+            self._usual_interval += _SMOOTHING * (min(began - self._began, 1.0) - self._usual_interval)
+        self._began = began
+        load = self._usual_work / self._usual_interval
+        self.effort = min(max(self.effort + _SMOOTHING * (_AIMED_LOAD - load), _LEAST_EFFORT), 1.0)

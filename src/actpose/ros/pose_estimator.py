@@ -16,6 +16,7 @@ from actpose.records import People
 from actpose.ros.bodies import HAS_HRI, BodyPublisher
 from actpose.ros.conversions import build, read_actions, read_observations
 from actpose.ros.diagnostics import WARN, Status
+from actpose.ros.floor import FloorListener
 from actpose.ros.node import StageNode
 from actpose.ros.topics import QUEUE_DEPTH, Feedback, Input
 from actpose.settings import Settings
@@ -41,14 +42,21 @@ class PoseEstimatorNode(StageNode):
             self.get_logger().info("hri_msgs is not installed, so ROS4HRI's tools will see nobody")
 
     def connect(self) -> None:
+        self._floor = FloorListener(self)
         self._input = Input(self, Observations, "observations", "camera_sync")
         self._beliefs = [Feedback(self, ActionArray, topic) for topic in ("actions_2d", "actions")]
 
     def step(self, group: Group) -> None:
-        self.header, observations = read_observations(group)
+        header, observations = read_observations(group)
+        if self.header is not None and header.frame_id != self.header.frame_id:
+            self.get_logger().info(f"the world frame is now {header.frame_id}: starting afresh")
+            self.restart()
+        self.header = header
         beliefs = [read_actions(message) for each in self._beliefs if (message := each.near(group.stamp))]
         self._cameras |= {view.camera.name: view.camera for view in observations.views}
-        self._publish(self._estimator.step(observations, beliefs))
+        to_world = self._floor.to_world(header.frame_id)
+        people = self._estimator.step(to_world.back.observations(observations), beliefs)
+        self._publish(to_world.people(people))
 
     def poll(self) -> None:
         super().poll()
@@ -58,6 +66,7 @@ class PoseEstimatorNode(StageNode):
     def restart(self) -> None:
         self._estimator.reset()
         self._names.assign(())
+        self._cameras = {}
 
     def withdraw(self) -> None:
         self._cameras, self._cameras_shown_at = {}, 0.0

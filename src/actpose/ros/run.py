@@ -9,6 +9,7 @@ import sys
 import time
 import traceback
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import resources, util
 from pathlib import Path
@@ -82,25 +83,24 @@ def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings
     """Gives the exit status."""
     with ros_session(arguments, sends_images="camera_sync" in names) as stop:
         import cv2
-        from rclpy.executors import SingleThreadedExecutor
 
         cv2.setNumThreads(1)
         _log_to_ros()
-        executor, nodes = SingleThreadedExecutor(), []
+        nodes: list[Any] = []
         try:
             for name in names:
                 module, kind = NODES[name]
                 nodes.append(getattr(importlib.import_module(f"actpose.ros.{module}"), kind)(defaults))
-                executor.add_node(nodes[-1])
             if not nodes[0].settings.ros.autostart:
                 nodes[0].get_logger().info("waiting for a lifecycle manager, since ros.autostart is false")
             elif not _start(nodes):
                 return 0 if stop.requested else 1
             gc.freeze()  # Else a full collection walks all of numba's objects, and takes several frames' time.
             stop.patient = True
-            # A signal does not end the executor's wait, and a timeout on each round would cost more than a timer.
-            nodes[0].create_timer(_STOP_SECONDS, lambda: None, clock=nodes[0].steady_clock)
-            return _spin(executor, stop)
+            # Stage 1 works on the next images while the others fit the last. Networks and kernels release the GIL.
+            with ThreadPoolExecutor(1, "stages") as pool:
+                later = pool.submit(_spin, nodes[1:], stop)
+                return _spin(nodes[:1], stop) or later.result()
         finally:
             for node in nodes:
                 node.stop()
@@ -131,13 +131,21 @@ def _use_large_shared_memory() -> None:
         os.environ[old if distro < "kilted" else new] = str(resources.files("actpose") / "data" / "fastdds.xml")
 
 
-def _spin(executor: Any, stop: Stop) -> int:
-    """Gives the exit status."""
+def _spin(nodes: list[Any], stop: Stop) -> int:
+    """Gives the exit status. A fault also stops the other thread."""
+    from rclpy.executors import SingleThreadedExecutor
+
+    executor = SingleThreadedExecutor()
+    for node in nodes:
+        executor.add_node(node)
+    for node in nodes[:1]:  # A signal does not end the wait, and a timeout on each round would cost more than a timer.
+        node.create_timer(_STOP_SECONDS, lambda: None, clock=node.steady_clock)
     try:
-        while not stop.requested:
+        while nodes and not stop.requested:
             executor.spin_once()
     except Exception:
         traceback.print_exc()
+        stop.requested = True
         return os.EX_SOFTWARE
     return 0
 

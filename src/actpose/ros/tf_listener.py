@@ -10,23 +10,30 @@ from rclpy.serialization import deserialize_message
 from tf2_msgs.msg import TFMessage
 
 from actpose.cameras.synchronizer import REWIND
+from actpose.formats.recording.bag_poses import floor_height
 from actpose.formats.ros.images import stamp_of
 from actpose.formats.ros.transforms import USUAL_WORLDS, NotConnected, TransformTree, plain_frame, usual_world
 from actpose.ros.node import StageNode
 from actpose.ros.rig import CameraPlan
 
 _QUEUE_DEPTH = 100
+_LOWEST_CAMERA = 0.05
+"""Metres. A root that is no lower than its camera is the frame of the camera's own housing."""
 
 
 class TfListener:
     def __init__(self, node: StageNode, plans: Sequence[CameraPlan], on_change: Callable[[], None]) -> None:
         from_file = [plan.pose is not None for plan in plans]
         self.world = node.settings.ros.world_frame or ("world" if any(from_file) else "")
-        """It may be empty until a camera has been placed."""
+        """It is empty for as long as TF has placed no camera."""
+        self.is_chosen = bool(self.world)
+        """Whether the world is the user's choice or has a usual name, so that no better one can turn up."""
+        self.is_demanded = bool(node.settings.ros.world_frame)
+        """Whether the user has named the world, so that a camera which TF does not place in it is a fault."""
         self._on_change = on_change
         self._tree = TransformTree()
         self._frames: dict[str, str] = {}
-        self._depth_frames: set[str] = set()
+        self._also_needed: set[str] = set()
         self._latest: dict[str, float] = {}
         self._node = node
         self._moving: Any = None
@@ -43,11 +50,14 @@ class TfListener:
         self._frames[camera] = frame
         return list(self._frames.values()).count(frame) > 1
 
-    def lookup(self, frame: str, stamp: float, hold: float) -> np.ndarray:
-        """(4, 4) world from frame."""
-        if not self.world:
+    def lookup(self, frame: str, stamp: float, hold: float, is_patient: bool) -> np.ndarray:
+        """(4, 4) world from frame. Once patience has run out, the root of a robot that has no odometry will do."""
+        if not self.is_chosen:
             above = self._tree.ancestors(frame)
-            self.world = usual_world(above)
+            if usual := usual_world(above):
+                self.world, self.is_chosen = usual, True
+            elif not (self.world or is_patient) and self._stands_on(above[-1], frame):
+                self.world = above[-1]
             if not self.world:
                 raise NotConnected(
                     f"TF puts frame '{frame}' under none of {', '.join(USUAL_WORLDS)} (it leads to '{above[-1]}'): "
@@ -55,10 +65,19 @@ class TfListener:
                 )
         return self._tree.lookup(self.world, frame, stamp, hold)
 
+    def floor_height(self, frame: str, stamp: float) -> float:
+        """The z of the footprint of the robot that carries the frame. It changes slowly, so any pose will do."""
+        bases = (name for name in self._tree.ancestors(frame) if name.endswith("base_link"))
+        self._also_needed |= {name.removesuffix("link") + "footprint" for name in bases}
+        return floor_height(self._tree, self.world, frame, stamp, np.inf)
+
+    def _stands_on(self, root: str, frame: str) -> bool:
+        return self._tree.lookup(root, frame, 0.0, np.inf)[2, 3] >= _LOWEST_CAMERA
+
     def between(self, colour_frame: str, depth_frame: str) -> np.ndarray:
         """(4, 4) the colour frame from the depth frame, which is fixed to it."""
         self._listen_to_moving()
-        self._depth_frames.add(plain_frame(depth_frame))
+        self._also_needed.add(plain_frame(depth_frame))
         return self._tree.lookup(colour_frame, depth_frame, 0.0, np.inf)
 
     def _listen_to_moving(self) -> None:
@@ -93,6 +112,6 @@ class TfListener:
 
     def _links_needed(self) -> set[str]:
         """The frames that lie between a camera and the world, as far as is known."""
-        above_world = set(self._tree.ancestors(self.world)) if self.world else set()
-        frames = {*self._frames.values(), *self._depth_frames}
+        above_world = set(self._tree.ancestors(self.world)) if self.is_chosen else set()
+        frames = {*self._frames.values(), *self._also_needed}
         return {name for frame in frames for name in above_world ^ set(self._tree.ancestors(frame))}

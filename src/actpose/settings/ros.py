@@ -24,9 +24,7 @@ class RosSettings(Group, frozen=True):
     ] = ()
     world_frame: Annotated[
         str,
-        Meta(
-            description="TF frame with z up and the floor at 0. Empty: odom, world or map, the first above the camera."
-        ),
+        Meta(description="TF frame of the results. Empty: odom, world or map, the first above the camera."),
     ] = ""
     calibration: Annotated[
         str, Meta(description="A calibration file for the nodes. What it does not tell comes from CameraInfo and TF.")

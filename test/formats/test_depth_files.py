@@ -101,3 +101,10 @@ def test_settings_tell_another_unit_or_turn_depth_off(clip):
     write_images(clip.with_name("cam1_depth"), [millimetres(index) * 5 for index in range(COUNT)])
     assert depth_numbers(clip, depth_unit=0.0002)[7] == 7
     assert set(depth_numbers(clip, depth=False).values()) == {None}
+
+
+@pytest.mark.parametrize("names", [("cam1", "cam1_depth"), ("rgb", "depth"), ("head_color", "head_depth")])
+def test_a_depth_folder_is_no_camera_and_goes_by_its_numbers(tmp_path, names):
+    write_images(tmp_path / names[0], [numbered(index) for index in range(4)])
+    write_images(tmp_path / names[1], [millimetres(index) for index in range(1, 4)], first=1)
+    assert depth_numbers(tmp_path, fps=10) == {0: None, 1: 1, 2: 2, 3: 3}

@@ -62,7 +62,7 @@ def command(
     source = source.parent if source.name in (JOINTS_FILE, "metadata.yaml") else source
     check_spares_inputs([target, *bag_parts(target)], [source, calibration, *bag_parts(source)])
     is_capture = source.suffix.lower() in (*mocap.READERS, ".asf")
-    is_take = (source / JOINTS_FILE).exists() or has_labels(source)
+    is_take = (source / JOINTS_FILE).exists() or (has_labels(source) and target.suffix.lower() == ".eaf")
     destination = Destination(target, overwrite)
     if action and not is_capture:
         raise InputError(f"--action labels motion capture, and {source} is none: leave it out")

@@ -44,7 +44,7 @@ class Replay:
         chosen = stored_run(folder).get("options", {}).get("cameras", "").split(",")
         names = chosen if any(chosen) else read_origin(folder).cameras
         self.recording = open_recording(path, settings, cameras.path, names or None)
-        if not self.recording.calibrated:
+        if not (cameras.first or self.recording.calibrated):
             raise InputError(f"neither {folder} nor {path} tells where the cameras were: track the recording again")
 
     def frame_sets(self) -> Iterator[FrameSet]:

@@ -4,6 +4,7 @@ import mimetypes
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from xml.etree import ElementTree
 
 from pympi import Eaf
 
@@ -46,10 +47,9 @@ def write_eaf(
 
 def read_eaf(path: Path) -> tuple[list[Annotation], list[str]]:
     """With times in the video; and the names of all tiers, also the empty ones."""
-    # pympi raises a plain Exception for bad XML, and whatever comes first for a bad document.
-    with blaming(path, "it is damaged or no ELAN document: open it in ELAN and save it again", Exception):
-        if not path.is_file():
-            raise FileNotFoundError(0, "there is no such file")
+    # pympi fails on a bad document with whatever error comes first.
+    with blaming(path, "it is damaged or no ELAN document: use a copy that ELAN can open", Exception):
+        ElementTree.parse(path)  # Unlike pympi, it tells where the XML is wrong.
         document = Eaf(path, suppress_version_warning=True)
         origin = int(document.media_descriptors[0].get("TIME_ORIGIN") or 0) if document.media_descriptors else 0
         annotations = []

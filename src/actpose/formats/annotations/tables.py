@@ -93,12 +93,11 @@ def _elan_columns(table: Table) -> Iterator[Annotation]:
 
 def _elan_rows(path: Path) -> Iterator[Annotation]:
     """Tier, participant, begin, end, duration and text. Each time may be there in up to three ways."""
-    lines = path.read_text(encoding="utf-8-sig").splitlines()
-    used = [
-        (number, line) for number, line in enumerate(lines, 1) if line.strip('\t;," ') and not re.match('"?#', line)
-    ]
-    separator = next((mark for mark in "\t;," if used and mark in used[0][1]), "\t")
-    for number, line in used:
+    text = path.read_text(encoding="utf-8-sig")
+    separator = next((mark for mark in "\t;," if mark in text), "\t")
+    for number, line in enumerate(text.split("\n"), 1):
+        if separator not in line.strip(f'{separator}" ') or re.match('"?#', line):  # A title or a comment.
+            continue
         try:
             yield _elan_row([cell.strip() for cell in next(csv.reader([line], delimiter=separator))])
         except (ValueError, IndexError, csv.Error):

@@ -55,7 +55,7 @@ def read_tiers(path: Path, folder: Path) -> dict[str, list[Segment]]:
     motions = read_motions(folder) if (folder / JOINTS_FILE).exists() else {}
     tiers = tiers_of(path, annotations, motions)
     if not tiers:
-        raise InputError(f"{path} holds no labels")
+        raise InputError(f"{path} holds no labels: export them from ELAN or BORIS as tab-delimited text")
     emptied: dict[str, list[Segment]] = {kind: [] for kind in map(kind_of, names) if kind in (POSTURE, GESTURE)}
     return emptied | tiers
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -39,8 +40,9 @@ def text_of(segment: Segment) -> str:
 
 def kind_of(tier: str, subject: str = "") -> str:
     """`person 0 gesture`, `Gestures@Anna` and Anna's tier `Anna gestures` are all of the kind `gesture`."""
-    words = re.findall(r"[^\W_]+", _PERSON.sub(" ", tier.partition("@")[0]).lower())
-    name = "_".join(word for word in words if word not in subject.lower().split())[:60]
+    tier, subject = (unicodedata.normalize("NFKC", text).lower() for text in (tier, subject))
+    words = re.findall(r"[^\W_]+", _PERSON.sub(" ", tier.partition("@")[0]))
+    name = "_".join(word for word in words if word not in subject.split())[:60]
     return _KINDS.get(name, name)
 
 

@@ -100,7 +100,9 @@ class _Source:
 
 def _source_beside(colour: Path, settings: RecordingSettings, faults: Faults) -> _Source | None:
     stored = [path for path in entries(colour.parent) if path.is_dir() or path.suffix.lower() in VIDEO_SUFFIXES]
-    found = [path for path in stored if is_depth(path) and name_words(path)[:-1] == name_words(colour)]
+    name = name_words(colour)
+    stems = (name, name[:-1]) if name[-1:] in (("rgb",), ("color",), ("colour",)) else (name,)
+    found = [path for path in stored if is_depth(path) and name_words(path)[:-1] in stems]
     return _Source(found[0], colour, settings, faults) if found else None
 
 

@@ -40,6 +40,5 @@ def name_words(path: Path) -> tuple[str | int, ...]:
 
 
 def is_depth(path: Path) -> bool:
-    """Whether a video or folder is named `<camera>_depth`, and so is no camera itself."""
-    own = name_words(path)
-    return len(own) > 1 and own[-1] == "depth"
+    """Whether a video or folder is named `<camera>_depth` or `depth`, and so is no camera itself."""
+    return name_words(path)[-1:] == ("depth",)

@@ -1,37 +1,11 @@
 """`actpose check`, on the sample's true joints seen through noisy keypoints, and once on its videos."""
 
-import json
-
 import cv2
 import numpy as np
 import pytest
 import tomli
 from made_files import SAMPLE, camera_from_world, in_other_world, knocked, run, sample_joints, sample_rig, write_toml
-
-from actpose.body.joints import JOINTS, KEYPOINTS, mirrored
-
-WALK = sample_joints()[1][150:420:2]
-RATE = 15
-
-
-def pixels(camera, points):
-    arguments = (np.array(camera[key]) for key in ("rotation", "translation", "matrix", "distortions"))
-    return cv2.projectPoints(points.reshape(-1, 3), *arguments)[0].reshape(*points.shape[:-1], 2)
-
-
-def write_keypoints(folder, cameras, delays={}, people=(WALK,)):  # noqa: B006
-    """With 2 pixels of noise, and left and right mixed up in every tenth frame."""
-    random = np.random.default_rng(0)
-    rows = [JOINTS.index(name if name in JOINTS else "head") for name in KEYPOINTS]
-    for name, camera in cameras.items():
-        (folder / f"{name}_json").mkdir()
-        for frame in range(len(WALK)):
-            shown = np.array([walk[max(frame - delays.get(name, 0), 0), rows] for walk in people])
-            seen = pixels(camera, shown[:, mirrored(KEYPOINTS)] if random.random() < 0.1 else shown)
-            seen = np.dstack([seen + random.normal(0, 2, seen.shape), np.full(seen.shape[:2], 0.9)])
-            entries = [{"pose_keypoints_2d": one.ravel().tolist()} for one in random.permutation(seen)]
-            (folder / f"{name}_json" / f"{frame}.json").write_text(json.dumps({"people": entries}))
-    return folder
+from walks import RATE, WALK, pixels, write_keypoints
 
 
 @pytest.fixture(scope="module")
@@ -148,3 +122,19 @@ def test_a_moved_camera_is_put_back_from_the_videos(tmp_path):
     [fault], fixed = check(SAMPLE, tmp_path, rig, "--set", "recording.start=6", "--set", "recording.end=12")
     assert "cam1 has moved" in fault
     assert_sees_as(fixed, sample_rig(), 3.0)
+
+
+def test_a_desk_rig_that_sees_no_legs_blames_no_camera_for_an_odd_world(tmp_path):
+    recording = write_keypoints(tmp_path, sample_rig(), hidden=("knee", "ankle"))
+    faults, _ = check(recording, tmp_path, in_other_world(sample_rig(), 1, 50), "--set", "recording.up=z")
+    assert [fault.split(":")[1] for fault in faults] == [" wrong up axis"]
+
+
+def test_cameras_in_separate_rooms_are_not_blamed(tmp_path):
+    rig = dict(list(sample_rig().items())[:2])
+    write_keypoints(tmp_path, {"cam1": rig["cam1"]})
+    write_keypoints(tmp_path, {"cam2": rig["cam2"]}, people=(sample_joints()[1][408:],))
+    rig["cam2"]["translation"] = (camera_from_world(rig["cam2"]) @ (-30, 30, 0, 1))[:3].tolist()
+    faults, fixed = check(tmp_path, tmp_path, rig)
+    assert faults == []
+    assert fixed["cam2"]["translation"] == pytest.approx(rig["cam2"]["translation"])

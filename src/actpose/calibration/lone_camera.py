@@ -64,7 +64,9 @@ def place_lone_camera(watch: Watch, camera: Camera, has_lens: bool, stature: flo
     doubt = Doubt(fit.clues.doubt(fit.ground), _DEPTH_ERROR / 2 if source == "depth" else 2 * _SIZE_DOUBT * height)
     own = CameraEstimate(camera, Correction(world, lens=fit.lens), doubt)
     turned = "" if side @ PICTURE_UP > 0 else " upside down," if side @ PICTURE_UP < 0 else " on its side,"
-    summary = f"{describe(own.corrected, source, turned)} (to {doubt.degrees:.0f} degrees and {doubt.metres:.1f} m)"
+    summary = (
+        f"{describe(own.corrected, source, turned)} (to {100 * doubt.metres:.0f} cm and {doubt.degrees:.1f} degrees)"
+    )
     shortfall = "" if source != "habit" else "nobody was seen whole: walk through the camera's view, feet and all"
     return Estimate({camera.name: own}, summary=summary, shortfall=shortfall)
 

@@ -16,7 +16,15 @@ from actpose.cameras.triangulation import nearest_points
 
 NOISE = 0.025
 """Metres by which a good detector misses a joint."""
+LOOSELY = 0.25
+"""Metres by which a sighting may miss a person while the cameras are in doubt."""
+AGREES, CONTRADICTS = 0.35, 0.1
+"""Mean `log_odds` of a sighting. Right rigs have 0.45 to 1, on film too, and those with wrong clocks about 0."""
 
+_CHANCE_ERROR = 0.07
+"""Metres by which unrelated motions may still be made to agree, on average."""
+_MISS = 0.3
+"""What an instant without a match takes from the log of the odds. The views may each see somebody else."""
 _LANDMARKS = ("shoulder", "elbow", "hip", "ankle")
 """Their middles tell people apart, whichever way round the detector has left and right."""
 _STEP = 0.05
@@ -123,6 +131,27 @@ def reprojection_errors(views: Sequence[View], matches: Matches, points: np.ndar
     """(views, n, 17) in metres at the person."""
     expected = np.array([view.project(points) for view in views])
     return np.linalg.norm(expected - matches.observed(views)[0], axis=-1) / matches.scales(views)
+
+
+def shared(views: Sequence[View], times: np.ndarray) -> np.ndarray:
+    """(views, times): whether a view sees somebody while another does too."""
+    sees = np.array([(view.seen.rows_at(times + view.offset) >= 0).any(axis=1) for view in views])
+    return sees & (sees.sum(axis=0) > 1)
+
+
+def log_odds(views: Sequence[View], matches: Matches, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each view, that it shows at `times` what the others do; and from how many sightings."""
+    errors = reprojection_errors(views, matches, triangulate(views, matches))
+    seen = np.isfinite(errors)
+    # Of two views that disagree, neither is the nearer to the truth.
+    errors = np.where(seen & (seen.sum(axis=0) == 2), np.nansum(errors, axis=0) / 2, errors)
+    # A point takes up three of the degrees of freedom of its sightings.
+    errors *= np.sqrt(2 * seen.sum(axis=0) / np.maximum(2 * seen.sum(axis=0) - 3, 1))
+    matched = seen.sum(axis=2) > 4
+    means = np.nansum(np.minimum(errors, LOOSELY), axis=2) / np.maximum(seen.sum(axis=2), 1)
+    gains = np.clip(np.log(_CHANCE_ERROR / (means + 1e-9)), -1, 1) * matched
+    misses = np.maximum(shared(views, times).sum(axis=1) - matched.sum(axis=1), 0)
+    return gains.sum(axis=1) - _MISS * misses, matched.sum(axis=1) + misses
 
 
 def _proposals(views: Sequence[View], times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from actpose.calibration.aligning import WIDEST_OFFSET, alignments, paths
 from actpose.calibration.bundle import adjusted, mask
-from actpose.calibration.matching import Matches, instants, match, reprojection_errors, triangulate
+from actpose.calibration.matching import LOOSELY, Matches, instants, log_odds, match, shared, triangulate
 from actpose.calibration.tracklets import bone_lengths, median
 from actpose.calibration.views import View
 from actpose.formats.space import rigid
@@ -19,18 +19,14 @@ SAME_PERSON = 0.12
 """Metres by which a sighting may miss a person, once the cameras are placed."""
 
 _TRIAL_INSTANTS = 40
-_ANNEALING = ((0.6, 0.2), (0.25, 0.06))
+_ANNEALING = ((0.6, 0.2), (LOOSELY, 0.06))
 """For each round with a newly placed camera: the tolerance of matching and the scale of the loss, in metres."""
 _PARTNERS = 3
 """Placed cameras against which a new one is tried."""
 _TRIALS = 4
 _ROUNDS, _SETTLED_CLOCK = 6, 0.004
-_CHANCE_ERROR = 0.07
-"""Metres by which unrelated motions may still be made to agree, on average."""
 _IN_STEP = 0.1
 """The share by which another offset must beat none. A motion that repeats fits several."""
-_MISS = 0.3
-"""What an instant without a match takes from the log of the odds. The views may each see somebody else."""
 _CLEAR_SUPPORT = 0.6
 """Share of the greatest possible support, with which no further guess is tried."""
 
@@ -131,32 +127,23 @@ def _tried(rig: list[View], view: View) -> tuple[View, float, float]:
     times = _shared_instants(views, last)[0]
     for tolerance, noise in _ANNEALING:
         views = adjusted(views, match(views, times, tolerance), mask(len(views), [last], [last]), noise)
-    return views[last], *_odds(views, last)
+    return views[last], *_own_support(views, last)
 
 
 def support(views: list[View]) -> np.ndarray:
-    """For each view, the log of the odds that it shows what the others do."""
-    return np.array([_odds(views, index)[0] for index in range(len(views))])
+    """(2, views): the log of the odds that each view shows what the others do, and the mean of that at an instant."""
+    return np.transpose([_own_support(views, index) for index in range(len(views))])
 
 
 def _shared_instants(views: list[View], index: int) -> tuple[np.ndarray, float]:
     """Some of a view's own instants at which others see somebody too, and for how many each one stands."""
     times = instants([views[index]] * 2, 5 * _TRIAL_INSTANTS)
-    others = [view for view in views if view is not views[index]]
-    times = times[np.any([(view.seen.rows_at(times + view.offset) >= 0).any(axis=1) for view in others], axis=0)]
+    times = times[shared(views, times)[index]]
     stride = len(times) // _TRIAL_INSTANTS + 1
     return times[::stride], stride
 
 
-def _odds(views: list[View], index: int) -> tuple[float, float]:
-    """The log of the odds that a view shows what the others do, and that as a share of the most that it could be."""
+def _own_support(views: list[View], index: int) -> tuple[float, float]:
     times, stride = _shared_instants(views, index)
-    matches = match(views, times, _ANNEALING[-1][0])
-    errors = reprojection_errors(views, matches, triangulate(views, matches))
-    seen = np.isfinite(errors)
-    # A point takes up three of the degrees of freedom of its sightings.
-    errors *= np.sqrt(2 * seen.sum(axis=0) / np.maximum(2 * seen.sum(axis=0) - 3, 1))
-    matched = seen[index].sum(axis=1) > 4
-    means = np.nanmean(np.minimum(errors[index, matched], _ANNEALING[-1][0]), axis=1)
-    odds = np.clip(np.log(_CHANCE_ERROR / means), -1, 1).sum() - _MISS * max(len(times) - matched.sum(), 0)
-    return odds * stride, odds / max(len(times), matched.sum(), 1)
+    totals, counts = log_odds(views, match(views, times, LOOSELY), times)
+    return totals[index] * stride, totals[index] / max(counts[index], 1)

@@ -19,8 +19,9 @@ from actpose.formats.recording.depth import with_depth
 from actpose.records import Frame
 from actpose.settings import Settings
 
-RIG_SECONDS, LONE_SECONDS = 45.0, 15.0
+RIG_SECONDS, LONE_SECONDS = 40.0, 15.0
 """For how long each camera should see somebody. A rig's cameras may have been started 30 s apart."""
+_STILL_DISCOUNT = 0.8
 _PATIENCE = 3.0
 """In multiples of that: the reading ends when one camera has seen so much, whatever the others have."""
 
@@ -50,7 +51,9 @@ def without_poses(recording: Recording) -> Recording:
 
 
 def has_seen_enough(watches: Mapping[str, Watch], seconds: float) -> bool:
-    seen = [watch.seconds for watch in watches.values()]
+    """Only motion tells of a rig's clocks, so it waits longer while people keep still."""
+    discount = _STILL_DISCOUNT * (len(watches) > 1)
+    seen = [watch.seconds - discount * watch.still_seconds for watch in watches.values()]
     return min(seen) >= seconds or max(seen) >= _PATIENCE * seconds
 
 

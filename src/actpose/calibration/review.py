@@ -2,14 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations, product
+from itertools import combinations, compress, product
 
 import numpy as np
 
 from actpose.calibration.bundle import Normals, mask, normals
-from actpose.calibration.matching import Matches, instants, match, reprojection_errors, triangulate
-from actpose.calibration.placing import INSTANTS, all_free, placed, settled, support
-from actpose.calibration.tracklets import median
+from actpose.calibration.matching import (
+    AGREES,
+    CONTRADICTS,
+    LOOSELY,
+    Matches,
+    instants,
+    log_odds,
+    match,
+    reprojection_errors,
+    triangulate,
+)
+from actpose.calibration.placing import INSTANTS, SAME_PERSON, all_free, placed, settled, support
+from actpose.calibration.tracklets import median, middle
 from actpose.calibration.views import CLOCK, View
 from actpose.calibration.watching import Watch
 from actpose.formats.space import BODY_FROM_OPTICAL, rigid
@@ -17,8 +27,6 @@ from actpose.formats.space import BODY_FROM_OPTICAL, rigid
 UNEXPLAINED = 0.05
 """The median error of a camera, in metres, beyond which the detector alone is not to blame."""
 
-_LOOSELY = 0.3
-"""Metres by which a sighting may miss a person while the cameras are under suspicion."""
 _QUICK_INSTANTS = 80
 _LEAST_INSTANTS = 10
 _SIGNIFICANT = 11.0
@@ -29,6 +37,11 @@ _LEAST_OFFSET = 0.025
 """Seconds. Cameras that run freely at 30 Hz are up to 0.017 apart."""
 _SAME_DIRECTION, _SWAP_PENALTY = np.radians([8, 1.5])
 _MOST_PAIRS = 30
+_FARTHEST = 15.0
+"""Metres from which a camera need not see somebody."""
+_CLEARLY_BETTER = 1.05
+_SURELY_AGREES = 0.65
+"""For two cameras that are said to watch separate places. Any two people who stand can be made to agree fairly."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +59,29 @@ class Review:
 def suspects(views: Sequence[View]) -> tuple[list[int], Matches]:
     """The views that do not agree with the rest, at a small part of the cost of an adjustment."""
     times = instants(views, _QUICK_INSTANTS)
-    matches = match(views, times, _LOOSELY)
-    found = set(unmatched(views, matches, times))
+    matches = match(views, times, LOOSELY)
+    found = set(unmatched(views, matches, times, AGREES))
     if len(matches.times) >= _LEAST_INSTANTS:
         at_given = normals(views, matches)
         found |= {index for index in range(len(views)) if _has_moved(at_given, index) or _is_late(at_given, index)}
     return sorted(found), matches
 
 
-def unmatched(views: Sequence[View], matches: Matches, times: np.ndarray) -> list[int]:
-    """The views that mostly see somebody else, or somebody elsewhere, than the others do at the same `times`."""
-    sees = np.array([(view.seen.rows_at(times + view.offset) >= 0).any(axis=1) for view in views])
-    chances = (sees & (sees.sum(axis=0) > 1)).sum(axis=1)
-    hits = np.array([len(np.unique(matches.times[rows >= 0])) for rows in matches.rows])
-    disagrees = (hits < chances / 2) | (view_errors(views, matches) > UNEXPLAINED)
-    return np.flatnonzero((chances >= _LEAST_INSTANTS) & disagrees).tolist()
+def unmatched(views: Sequence[View], matches: Matches, times: np.ndarray, least: float = CONTRADICTS) -> list[int]:
+    """The views that see somebody else, or somebody elsewhere, than the others do at the same `times`."""
+    odds, counts = log_odds(views, matches, times)
+    return np.flatnonzero((counts >= _LEAST_INSTANTS) & (odds < least * counts)).tolist()
 
 
-def view_errors(views: Sequence[View], matches: Matches) -> np.ndarray:
-    return np.array([median(own) for own in reprojection_errors(views, matches, triangulate(views, matches))])
+def is_overlooked(views: Sequence[View], index: int) -> bool:
+    """Whether other cameras face the place where this one sees people. If not, it may watch another room."""
+    view = views[index]
+    ranges = view.focal / view.seen.scales[:, None]
+    necks = view.camera.centre + ranges * view.rays(middle(view.seen.pixels, "shoulder")) @ view.camera.rotation.T
+    others = [other.camera for other in views if other is not view]
+    inside = np.array([other.lens.contains(other.project(necks)) for other in others])
+    near = np.array([np.linalg.norm(necks - other.centre, axis=1) < _FARTHEST for other in others])
+    return (inside & near).any(axis=0).mean() > 0.5
 
 
 def review(views: list[View], watches: Sequence[Watch]) -> Review:
@@ -82,19 +99,22 @@ def review(views: list[View], watches: Sequence[Watch]) -> Review:
     for place, index in enumerate(known):
         views[index], sources[index] = inner.views[place], known[inner.sources[place]]
     moved, timed = ({known[place] for place in own} for own in (inner.moved, inner.timed))
-    return Review(views, match(views, instants(views, INSTANTS), _LOOSELY), sources, moved, timed, inner.is_body_frame)
+    return Review(views, match(views, instants(views, INSTANTS), LOOSELY), sources, moved, timed, inner.is_body_frame)
 
 
 def _freely_placed(views: list[View]) -> dict[int, View]:
     """From nothing, unless it is as good to start from what was given."""
-    near = dict(enumerate(settled(views, all_free(views), _QUICK_INSTANTS, tolerance=_LOOSELY)[0]))
-    anew = placed(views)
-    if len(anew) > 1:
-        anew = dict(zip(anew, settled(list(anew.values()), all_free(list(anew.values())), _QUICK_INSTANTS)[0]))
-    supports = [support(list(own.values())) if len(own) > 1 else np.zeros(0) for own in (near, anew)]
-    if supports[1].clip(0).sum() > 1.05 * supports[0].clip(0).sum():
-        return anew
-    return {index: view for (index, view), own in zip(near.items(), supports[0]) if own > 0}
+    best: dict[int, View] = {}
+    most = 0.0
+    for start, tolerance in ((dict(enumerate(views)), LOOSELY), (placed(views), SAME_PERSON)):
+        if len(own := list(start.values())) > 1:
+            own = settled(own, all_free(own), _QUICK_INSTANTS, tolerance=tolerance)[0]
+            odds, means = support(own)
+            is_wary = np.count_nonzero(means > AGREES) < 3 and not any(is_overlooked(views, index) for index in start)
+            agrees = means > (_SURELY_AGREES if is_wary else AGREES)
+            if (total := odds[agrees].sum()) > _CLEARLY_BETTER * most:
+                best, most = dict(compress(zip(start, own), agrees)), total
+    return best
 
 
 def _corrected(given: list[View], free: list[View], watches: Sequence[Watch]) -> Review:
@@ -108,7 +128,7 @@ def _corrected(given: list[View], free: list[View], watches: Sequence[Watch]) ->
         view = view.at(view.camera.world_from_camera @ mount) if mount[0, 0] != 1 else view
         views.append(replace(view, offset=found.offset - usual_offset))
     free = [replace(found, offset=view.offset) for found, view in zip(free, views)]
-    matches = match(free, instants(free, _QUICK_INSTANTS), _LOOSELY / 2)
+    matches = match(free, instants(free, _QUICK_INSTANTS), LOOSELY / 2)
 
     kept = _consensus(views, matches)
     moved = set(everybody) - set(kept)

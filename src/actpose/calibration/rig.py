@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 from actpose.calibration.bundle import mask, normals, travel_of
 from actpose.calibration.findings import CameraEstimate, Correction, Doubt, Estimate, Fault
 from actpose.calibration.lines import FOCAL_SPREAD, lens_from, tilted
-from actpose.calibration.matching import Matches, instants, match, reprojection_errors, triangulate
-from actpose.calibration.placing import SAME_PERSON, all_free, placed, settled
-from actpose.calibration.review import UNEXPLAINED, Review, review, unmatched, view_errors
+from actpose.calibration.matching import AGREES, LOOSELY, Matches, instants, match, reprojection_errors, triangulate
+from actpose.calibration.placing import all_free, placed, settled, support
+from actpose.calibration.review import Review, is_overlooked, review, unmatched
 from actpose.calibration.rooms import rooms_of
 from actpose.calibration.stances import Stances
 from actpose.calibration.tracklets import Tracklets, median, middle
@@ -25,6 +25,8 @@ from actpose.formats.space import rigid
 
 WHAT_TO_RECORD = "record 10 to 20 seconds of one person who walks all over the room, whole in every view"
 
+_OR_GIVE = ", give --calibration, or choose cameras with --cameras. Videos of separate scenes are named one by one"
+_UNRELATED = "which shows no motion that the others show"
 _LEAST_SIGHTINGS = 8
 _ENOUGH_SECONDS, _ENOUGH_TRAVEL = 4.0, 0.3
 _TOO_UNSURE = Doubt(degrees=6.0, seconds=0.05)
@@ -53,7 +55,7 @@ def calibrate_rig(
         raise InputError(f"{_cannot(blind)}, which saw nobody for long enough: {WHAT_TO_RECORD}{_OR_GIVE}")
     joined = placed([view for view in candidates if view])
     if lost := [camera.name for index, camera in enumerate(cameras) if index not in joined]:
-        raise InputError(f"{_cannot(lost)}, which shows no motion that the others show: {WHAT_TO_RECORD}{_OR_GIVE}")
+        raise InputError(f"{_cannot(lost)}, {_UNRELATED}: {WHAT_TO_RECORD}{_OR_GIVE}")
     views = [replace(view, offset=view.offset - joined[0].offset) for view in joined.values()]
     views, matches = settled(views, all_free(views))
     points = triangulate(views, matches)
@@ -62,11 +64,12 @@ def calibrate_rig(
     world = _centred(world, points, found[0])
 
     doubts = _doubts(views, matches, all_free(views), world.correction.scale)
-    is_unsure = [doubt.degrees > _TOO_UNSURE.degrees or doubt.seconds > _TOO_UNSURE.seconds for doubt in doubts]
-    if unsure := [
-        own.name for own, wrong in zip(cameras, is_unsure | (view_errors(views, matches) > UNEXPLAINED)) if wrong
-    ]:
-        raise InputError(f"{_cannot(unsure)}, since people moved too little in its view: {WHAT_TO_RECORD}{_OR_GIVE}")
+    agreements = support(views)[1]
+    for camera, doubt, agreement in zip(cameras, doubts, agreements):
+        if agreement < AGREES:
+            raise InputError(f"{_cannot([camera.name])}, {_UNRELATED}: {WHAT_TO_RECORD}{_OR_GIVE}")
+        if doubt.degrees > _TOO_UNSURE.degrees or doubt.seconds > _TOO_UNSURE.seconds:
+            raise InputError(f"{_cannot([camera.name])}, since they move too little: {WHAT_TO_RECORD}{_OR_GIVE}")
     errors = _errors_px(views, matches)
     estimates = {
         camera.name: CameraEstimate(
@@ -79,7 +82,7 @@ def calibrate_rig(
         for camera, view, doubt, error in zip(cameras, views, doubts, errors)
     }
     degrees, metres, seconds = np.nanmax([(own.degrees, own.metres, own.seconds) for own in doubts], axis=0)
-    scale = f"a height of {stature:g} m" if stature else "a person of usual size"
+    scale = f"a height of {stature:g} m" if stature else "an adult of 1.70 m"
     summary = (
         f"the cameras were calibrated from the people, to about {degrees:.1f} degrees, {100 * metres:.0f} cm and "
         f"{1000 * seconds:.0f} ms. The scale is that of {scale}"
@@ -94,8 +97,7 @@ def review_rig(cameras: Sequence[Camera], watches: Sequence[Watch], keeps_floor:
     views, matches = found.views, found.matches
     points = triangulate(views, matches)
     times = instants(views, 80)
-    strangers = unmatched(views, match(views, times, 2 * SAME_PERSON), times)
-    strangers = [index for index in strangers if _is_overlooked(views, index)]
+    strangers = unmatched(views, match(views, times, LOOSELY), times)
     world = World(Correction(), [], True)
     if len(views) - len(strangers) > 1:  # Else people's size and place mean nothing.
         world = find_world(
@@ -103,7 +105,7 @@ def review_rig(cameras: Sequence[Camera], watches: Sequence[Watch], keeps_floor:
         )
 
     faults = world.faults + [fault for index in range(len(views)) for fault in _faults(found, cameras, index, world)]
-    faults += [Fault(*_STRANGER, cameras[index].name, is_corrected=False) for index in strangers]
+    faults += [Fault(*_STRANGER, cameras[index].name, False) for index in strangers if is_overlooked(views, index)]
     before = match(given, times, 1.0) if found.timed else matches
     errors = zip(_errors_px(given, before), _errors_px(views, matches))
     doubts = _doubts(views, matches, mask(len(views), list(found.moved), list(found.timed)), world.correction.scale)
@@ -117,7 +119,6 @@ def review_rig(cameras: Sequence[Camera], watches: Sequence[Watch], keeps_floor:
     return Estimate(estimates, faults, world.correction, shortfall=shortfall, path=_path(points, world))
 
 
-_OR_GIVE = ", give --calibration, or choose cameras with --cameras"
 _STRANGER = (
     "disagrees with the others, and no move, swap or clock offset explains it",
     "check its lens, that it is not mirrored, and that it filmed the same scene",
@@ -126,15 +127,6 @@ _STRANGER = (
 
 def _cannot(names: list[str]) -> str:
     return f"there is no calibration, and the people do not tell the place of camera {listed(names)}"
-
-
-def _is_overlooked(views: Sequence[View], index: int) -> bool:
-    """Whether other cameras face the place where this one sees people. If not, it may watch another room."""
-    view = views[index]
-    ranges = view.focal / view.seen.scales[:, None]
-    necks = view.camera.centre + ranges * view.rays(middle(view.seen.pixels, "shoulder")) @ view.camera.rotation.T
-    others = [other.camera for other in views if other is not view]
-    return np.any([other.lens.contains(other.project(necks)) for other in others], axis=0).mean() > 0.5
 
 
 def _faults(found: Review, cameras: Sequence[Camera], index: int, world: World) -> list[Fault]:

@@ -56,7 +56,7 @@ class Stances:
         stances = cls(np.reshape(poses, (-1, 4, 4)), points, seen.tracklet[rows])
         return stances[np.isfinite(stances.trunks[:, 0])]
 
-    def __getitem__(self, chosen: np.ndarray) -> "Stances":
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Stances":
         return Stances(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def __len__(self) -> int:

@@ -37,14 +37,18 @@ class Watch:
     """For a few frames with depth, what `floor_planes` found."""
     seconds: float = 0.0
     """For how long it has seen somebody."""
+    still_seconds: float = 0.0
+    """Those of them in which nobody moved."""
     _studied: float = -np.inf
 
     def add(self, camera: Camera, time: float, sightings: Sequence[Sighting]) -> None:
         if sightings and (not self.times or time > self.times[-1]):
-            self.seconds += min(time - self.times[-1], 2 * _SLOW_INTERVAL) if self.times else 0.0
+            step = min(time - self.times[-1], 2 * _SLOW_INTERVAL) if self.times else 0.0
             self.cameras.append(camera)
             self.times.append(time)
             self.sightings.append(sightings)
+            self.seconds += step
+            self.still_seconds += step * (not self.is_moving())
 
     def study_room(self, frame: Frame, moves: bool) -> None:
         is_due = frame.stamp >= self._studied + _SCENE_INTERVAL

@@ -27,6 +27,8 @@ _OFF_FLOOR, _ABOVE_IN_PLACE = 0.15, 0.6
 _SEATED_NECK, _STANDING_NECK = 1.05, 1.37
 _GETS_ABOUT = 0.5
 """Metres of travel from which somebody whose legs are hidden is taken to stand."""
+_ADULT = 1.70
+"""Metres: the mean of women and men."""
 _EYES = [KEYPOINTS.index("left_eye"), KEYPOINTS.index("right_eye")]
 _ANKLE_TO_EYE = 0.89
 """As a share of the stature."""
@@ -61,9 +63,11 @@ def find_world(
         return World(Correction(), faults, False)
     bodies = Stances(np.tile(np.eye(4), (len(points), 1, 1)), points / size, people)
     standing, up = _standing(bodies, cameras)
-    scale = _scale(size, faults) if keeps_scale else 1 / size
-    if stature and not keeps_scale:
-        scale *= stature / _stature(standing, up)
+    if keeps_scale:
+        scale = _scale(size, faults)
+    else:
+        is_measured = bodies.tracklet == np.bincount(bodies.tracklet).argmax() if stature else slice(None)
+        scale = (stature or _ADULT) / _stature(bodies[is_measured], up) / size
     clues = _clues(replace(bodies, points=scale * points), standing.points * size * scale, up)
 
     ground = clues.as_given()
@@ -98,11 +102,12 @@ def _standing(bodies: Stances, cameras: Sequence[Camera]) -> tuple[Stances, np.n
     return bodies[bodies.is_straight & (bodies.axes @ up > np.cos(np.radians(35)))], up
 
 
-def _stature(standing: Stances, up: np.ndarray) -> float:
-    """The height of the eyes tells it better than the bones do. People are seldom at their full height."""
-    heights = (standing.points[:, _EYES].mean(axis=1) - middle(standing.points, "ankle")) @ up
-    heights = heights[np.isfinite(heights)]
-    return float(np.percentile(heights, 75)) / _ANKLE_TO_EYE if len(heights) >= LEAST_STANDING else USUAL_STATURE
+def _stature(bodies: Stances, up: np.ndarray) -> float:
+    """By the bones, and by the eyes of those who walk. People are seldom at their full height."""
+    walking = bodies.walking().points
+    heights = (walking[:, _EYES].mean(axis=1) - middle(walking, "ankle")) @ up / _ANKLE_TO_EYE
+    by_bones = USUAL_STATURE * median(bone_lengths(bodies.points))
+    return float(by_bones + np.nanpercentile(heights, 75)) / 2 if np.isfinite(heights).any() else by_bones
 
 
 def _clues(bodies: Stances, standing: np.ndarray, up: np.ndarray) -> Clues:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from actpose.cues.depth import DepthCue
+from actpose.cues.screening import Screening
 from actpose.records import Frame, FrameSet, Layer, Observations, People, Site, View
 from actpose.settings import Settings
 
@@ -26,13 +28,14 @@ class LayerCue(Protocol):
 
 
 class Combined:
-    def __init__(self, main: Cue, further: Sequence[LayerCue]) -> None:
-        self.main, self.further = main, further
+    def __init__(self, main: Cue, screening: Screening, further: Sequence[LayerCue]) -> None:
+        self.main, self.screening, self.further = main, screening, further
 
     def observe(self, frames: FrameSet, people: People) -> Observations:
         observations = self.main.observe(frames, people)
         views = []
         for frame, view in zip(frames.frames, observations.views):
+            view = self.screening.screened(frame, view)
             for cue in self.further:
                 if layers := cue.layers(frame, view, people):
                     view = replace(view, layers=(*view.layers, *layers))
@@ -46,7 +49,8 @@ class Combined:
 
 
 def make_cue(settings: Settings, site: Site, appearance: bool = False) -> Combined:
-    return Combined(_main_cue(settings, site, appearance), [])
+    further = [DepthCue()] if settings.cues.kind == "keypoints" else []
+    return Combined(_main_cue(settings, site, appearance), Screening(site), further)
 
 
 def _main_cue(settings: Settings, site: Site, appearance: bool) -> Cue:

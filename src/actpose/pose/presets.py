@@ -8,14 +8,16 @@ from actpose.pose.costs.limits import Limits
 from actpose.pose.costs.posture import action_postures, usual_posture, usual_shape
 from actpose.pose.costs.support import Support
 from actpose.pose.measurements.components import ComponentModel
+from actpose.pose.measurements.depth import DepthModel, with_true_size
 from actpose.pose.measurements.keypoints import KeypointModel
-from actpose.pose.measurements.model import MeasurementModel
+from actpose.pose.measurements.model import Detection, MeasurementModel
 from actpose.pose.measurements.silhouettes import SilhouetteModel
 from actpose.pose.problem import Prior, Solver
 from actpose.pose.rig.health import Rig
 from actpose.pose.solvers.annealed import Annealed
 from actpose.pose.solvers.guided import GuidedGaussNewton
 from actpose.pose.solvers.mcmc.solver import Mcmc
+from actpose.records import Observations
 from actpose.settings import Settings
 
 
@@ -26,13 +28,21 @@ class Preset:
     """With their weights. Terms on pixels overstate their evidence, so the priors beside them must too."""
     solver: Callable[[Settings, int], Solver]
     """From the settings and a seed."""
+    refiners: Sequence[Callable[[Detection, Observations], Detection]] = ()
+    """They let one cue improve what another has detected."""
+
+    def refined(self, detection: Detection, observations: Observations) -> Detection:
+        for refine in self.refiners:
+            detection = refine(detection, observations)
+        return detection
 
 
 PRESETS = {
     "keypoints": Preset(
-        models=[KeypointModel],
+        models=[DepthModel, KeypointModel],
         priors={Support.of: 1.0, Limits.of: 1.0, usual_posture: 1.0},
         solver=GuidedGaussNewton,
+        refiners=[with_true_size],
     ),
     "silhouettes": Preset(
         models=[SilhouetteModel],

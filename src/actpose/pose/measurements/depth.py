@@ -1,0 +1,193 @@
+"""Depth windows, as cost terms. They also give a body its true distance and size, and hold it when no joint is seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from actpose.body.joints import ANKLES, JOINTS, NECK, PELVIS
+from actpose.body.kinematics import joint_positions
+from actpose.body.patches import PATCH_COUNT, PATCH_PARTS
+from actpose.body.skeleton import GIRTHS, LENGTHS, USUAL
+from actpose.body.surface import PARTS
+from actpose.pose.costs.depth import DepthSurface
+from actpose.pose.costs.floor import AboveFloor
+from actpose.pose.measurements.model import Detection
+from actpose.pose.problem import Measurement, Presence, Verdict
+from actpose.pose.rig.health import Rig
+from actpose.pose.tracks.track import RECENT, Track
+from actpose.records import Observations
+from actpose.records.depth import DepthWindow, depth_noise, depth_windows
+from actpose.settings import Settings
+
+_KINDS = {
+    "head": (0.025, "head"),
+    "belly": (0.03, "hip"),
+    "chest": (0.025, "shoulder"),
+    "collar": (0.025, "shoulder"),
+    "upper_arm": (0.015, "elbow"),
+    "forearm": (0.015, "wrist"),
+    "hand": (0.03, "wrist"),
+    "thigh": (0.02, "knee"),
+    "shin": (0.02, "ankle"),
+}
+"""For each kind of part: metres by which people and clothes differ from it, and the joint that tells if it shows."""
+
+
+def _of_part(name: str) -> tuple[float, int]:
+    if name in _KINDS:
+        return _KINDS[name][0], JOINTS.index(_KINDS[name][1])
+    side, kind = name.split("_", 1)
+    return _KINDS[kind][0], JOINTS.index(f"{side}_{_KINDS[kind][1]}")
+
+
+_MODEL_ERRORS, _PATCH_JOINTS = map(np.array, zip(*(_of_part(list(PARTS)[part]) for part in PATCH_PARTS)))
+_PATCH_WEIGHT = 0.3
+"""Neighbouring patches err alike."""
+_NOISE_SHARE = 0.5
+_SHOWN_REACH, _HIDDEN_REACH = 0.35, 0.08
+"""Metres by which a reading may be nearer than a limb that the detector sees, and than one that it does not."""
+_LEAST_PATCHES = 12
+_FITS = 0.06
+"""Metres, besides the noise, within which a reading bears a patch out."""
+_SAME_RANGE = 0.07
+"""Readings whose ranges, over those of their patches, differ by less than this share are of one body."""
+_STATURES = (0.45, 1.35)
+"""From a toddler to a very tall adult, as shares of the usual."""
+_GIRTH_EXPONENT = 0.7
+"""Small people are stouter for their height."""
+_MISPLACED_SECONDS = 0.25
+"""For so long depth must show the whole body elsewhere, before the track moves there."""
+_ON_FLOOR = 0.25
+"""Metres from the floor to an ankle that stands on it, by a first guess."""
+_PROVEN_SECONDS = 1.0
+"""For so long a detector must have seen somebody, before depth alone holds them. It would hold a coat as well."""
+_UPRIGHT_HOLD_SECONDS = 5.0
+"""Somebody upright is not lost by the detector for longer. Those who lie are held without limit."""
+_UPRIGHT = 0.7
+"""The trunk's rise over its length."""
+_HOLDING_SHARE, _MOST_ABSENT_SHARE = 0.5, 0.25
+"""Of the patches with readings: so many must be borne out, and at most so many be seen through."""
+
+
+@dataclass
+class _Past:
+    started_at: float
+    placed_at: float
+    """When depth last had no objection to the body's distance."""
+
+
+class DepthModel:
+    def __init__(self, _settings: Settings, _rig: Rig) -> None:
+        self._pasts: WeakKeyDictionary[Track, _Past] = WeakKeyDictionary()
+
+    def measure(self, track: Track, observations: Observations, others: Sequence[Track]) -> Measurement | None:
+        windows = _windows(observations, track.id, track.filter.body)
+        if not windows:
+            return None
+        past = self._pasts.setdefault(track, _Past(track.stamp, track.stamp))
+        is_shown = track.stamp - track.joints_seen_at < RECENT
+        terms = [_term(window, track.filter.body, is_shown | (track.id is None)) for window in windows]
+        is_placed = any(_counts(term, track.filter.body)[0] >= _LEAST_PATCHES for term in terms)
+        if is_placed or not is_shown.any():
+            past.placed_at = track.stamp
+        elif (
+            track.stamp - past.placed_at > _MISPLACED_SECONDS
+            and (body := _ranged(track.filter.body, windows[0])) is not None
+        ):
+            track.filter.restart(body)
+            past.placed_at = track.stamp
+
+        def review(body: np.ndarray) -> Verdict:
+            is_held = _may_hold(track, past) and any(_shows(*pair, body) for pair in zip(terms, windows))
+            return Verdict(Presence.SEEN if is_held else Presence.UNSURE, np.zeros(len(JOINTS), bool))
+
+        return Measurement(lambda _near: [*terms, AboveFloor()], review, [window.eye for window in windows], is_placed)
+
+    def detect(self, observations: Observations, tracks: Sequence[Track]) -> list[Detection]:
+        """A shape alone does not tell a person from a heap of bedding."""
+        return []
+
+
+def with_true_size(detection: Detection, observations: Observations) -> Detection:
+    """One view takes everybody to be of the usual size. Depth tells how far away they are, and so how tall."""
+    if len(detection.observations.views) > 1:
+        return detection
+    own = detection.observations.views[0]
+    views = [view for view in observations.views if view.camera.name == own.camera.name]
+    for window in _windows(replace(observations, views=tuple(views)), None, detection.body):
+        if (body := _ranged(detection.body, window)) is not None:
+            # A child seemed to stand far off and under the floor, as a figure on a poster does.
+            has_landed = _is_on_floor(body) and not _is_on_floor(detection.body)
+            with_depth = replace(own, layers=(*own.layers, *window.layers()))
+            return replace(
+                detection,
+                body=body,
+                observations=replace(detection.observations, views=(with_depth,)),
+                is_proven=detection.is_proven or has_landed,
+            )
+    return detection
+
+
+def _windows(observations: Observations, person: int | None, body: np.ndarray) -> list[DepthWindow]:
+    """At most one of each view: of those that belong to nobody yet, the one that is centred on the body."""
+
+    def off_centre(window: DepthWindow) -> float:
+        cells, _ = window.project(body[None, :3])
+        return float(np.abs(cells[0] / window.metres.shape[::-1] - 0.5).max())
+
+    each_view = (depth_windows(view, person) for view in observations.views)
+    return [min(own, key=off_centre) if len(own) > 1 else own[0] for own in each_view if own]
+
+
+def _term(window: DepthWindow, body: np.ndarray, is_shown: np.ndarray) -> DepthSurface:
+    noise = depth_noise(float(np.linalg.norm(body[:3] - window.eye)))
+    errors = np.hypot(_MODEL_ERRORS, _NOISE_SHARE * noise)
+    reaches = np.where(is_shown[_PATCH_JOINTS], _SHOWN_REACH, _HIDDEN_REACH) + noise
+    weights = np.full(PATCH_COUNT, _PATCH_WEIGHT)
+    return DepthSurface(window.metres, window.camera_from_world, window.matrix, errors, weights, reaches)
+
+
+def _counts(term: DepthSurface, body: np.ndarray) -> tuple[int, int, int]:
+    """How many patches are borne out, seen through, and have a reading at all."""
+    gaps, _ = term.gaps(body)
+    tolerances = _FITS + term.errors
+    return int((np.abs(gaps) < tolerances).sum()), int((gaps > tolerances).sum()), int(np.isfinite(gaps).sum())
+
+
+def _ranged(body: np.ndarray, window: DepthWindow) -> np.ndarray | None:
+    """The body that looks the same from the camera, and is as far as most readings say. None if they say nothing."""
+    gaps, depths = _term(window, body, np.ones(len(JOINTS), bool)).gaps(body)
+    scales = 1 + (gaps / depths)[np.isfinite(gaps)]
+    statures = scales * body[LENGTHS].sum() / USUAL[LENGTHS].sum()
+    agree = np.abs(scales / scales[:, None] - 1) < _SAME_RANGE
+    votes = agree.sum(axis=1) * (statures > _STATURES[0]) * (statures < _STATURES[1])
+    if votes.max(initial=0) < max(_LEAST_PATCHES, len(scales) / 3):
+        return None
+    scale = np.median(scales[agree[votes.argmax()]])
+    ranged = body.copy()
+    ranged[:3] = window.eye + scale * (body[:3] - window.eye)
+    ranged[LENGTHS] *= scale
+    ranged[GIRTHS] = (ranged[LENGTHS].sum() / USUAL[LENGTHS].sum()) ** _GIRTH_EXPONENT
+    return ranged
+
+
+def _is_on_floor(body: np.ndarray) -> bool:
+    return bool(abs(joint_positions(body)[ANKLES, 2].min()) < _ON_FLOOR)
+
+
+def _may_hold(track: Track, past: _Past) -> bool:
+    detected_at = track.joints_seen_at.max()
+    if detected_at - past.started_at < _PROVEN_SECONDS:
+        return False
+    trunk = track.joints[NECK] - track.joints[PELVIS]
+    return bool(trunk[2] < _UPRIGHT * np.linalg.norm(trunk) or track.stamp - detected_at < _UPRIGHT_HOLD_SECONDS)
+
+
+def _shows(term: DepthSurface, window: DepthWindow, body: np.ndarray) -> bool:
+    """Whether the readings are of this body, and not of a floor or a mattress into which it has sunk."""
+    borne_out, absent, read = _counts(term, body)
+    if borne_out < max(_LEAST_PATCHES, _HOLDING_SHARE * read) or absent > _MOST_ABSENT_SHARE * read:
+        return False
+    return window.flat_normal(joint_positions(body)) is None

@@ -135,10 +135,14 @@ def test_any_node_can_be_killed_and_started_again(bench, nodes, name):
         bench.says(f"{after}: input", name)
     else:
         bench.next(bench.skeletons, has_somebody, count=10)
+    held = {(one.id, one.body) for message in bench.skeletons for one in message.skeletons}
     nodes[name] = bench.start(name, *ARGUMENTS)
     bench.until(lambda: "]: active" in nodes[name].log)
     bench.says(f"{name}: work")
     bench.next(bench.actions, lambda message: message.actions, count=5)
+    if name == "pose_estimator":
+        (new,) = bench.next(bench.skeletons, has_somebody).skeletons
+        assert all(new.id > person and new.body != body for person, body in held)
 
 
 def test_ctrl_c_ends_each_process_with_status_0(bench):

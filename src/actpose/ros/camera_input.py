@@ -30,7 +30,6 @@ from actpose.ros.node import StageNode
 
 _PATIENCE = 0.3
 """Seconds that an image waits for its TF and CameraInfo."""
-_DISCOVERY_SECONDS = 2.0
 _REJECTION_SECONDS = 3.0
 """For so long a single bad image is reported, so that the diagnostics and the log cannot miss it."""
 _SAMPLE_STRIDE = 61
@@ -69,7 +68,7 @@ class CameraInput:
         self._sample, self._changed_at = b"", 0.0
         self._problem = ""
         """Why the latest image was rejected."""
-        self._has_delivered = False
+        self.has_delivered = False
         self.rejected = 0
         self._rejection, self._rejected_at = "", -math.inf
 
@@ -115,7 +114,7 @@ class CameraInput:
                     return
                 self._reject(error)
             else:
-                self._problem, self._has_delivered = "", True
+                self._problem, self.has_delivered = "", True
                 frame = Frame(camera, stamp, depth=self.depth.depth_for(camera, stamp), **first.content)
                 self._on_shot(Shot(frame, first.message.header, first.unchanged))
             self._waiting.popleft()
@@ -131,8 +130,8 @@ class CameraInput:
 
     def _reject(self, error: InputError) -> None:
         self._problem = re.sub(f"^camera {re.escape(self.name)}:? ", "", str(error))
-        self.rejected += 1
-        if self._has_delivered:  # Until then it is no odd image, but a driver or TF that has yet to start.
+        if self.has_delivered:  # Until then it is no odd image, but a driver or TF that has yet to start.
+            self.rejected += 1
             self._rejection = f"dropped {self.rejected} of its images, the latest because {self._problem}"
             self._rejected_at = time.monotonic()
 
@@ -143,9 +142,11 @@ class CameraInput:
             return Status(subject, STALE, f"nobody publishes {self._sought()}: start its driver, or set ros.topics")
         if self.delivers:
             return None
+        if self._model.is_patient and not self.has_delivered:
+            return Status(subject, STALE, "waiting a moment for its CameraInfo and TF")
         if not self._heard.is_silent(now):
             return Status(subject, ERROR, self._problem, {"rejected": self.rejected})
-        if now - self._images.since < _DISCOVERY_SECONDS:
+        if self._images.is_connecting:
             return Status(subject, STALE, f"connecting to {topic}")
         if self._heard.arrival < self._images.since:
             return Status(subject, STALE, f"{topic} has a publisher, but nothing has arrived: {_transport_remedy()}")

@@ -33,11 +33,11 @@ class CameraModel:
         self._optics: dict[tuple, tuple[Lens, np.ndarray]] = {}
         self._frame_from_camera = np.eye(4)
         self._camera: Camera | None = None
-        self._patient_until: float | None = None
+        self._patient_until = 0.0
 
     @property
-    def _is_patient(self) -> bool:
-        return self._patient_until is None or time.monotonic() < self._patient_until
+    def is_patient(self) -> bool:
+        return time.monotonic() < self._patient_until
 
     def learn(self, info: Any) -> None:
         """Keep a CameraInfo, whatever its stamp: drivers send it once, or stamp it zero."""
@@ -69,9 +69,9 @@ class CameraModel:
         try:
             if not frame:
                 raise NotConnected(f"{topic} has no frame_id, so TF cannot place it: set one, or give a calibration")
-            world_from_frame = self._tf.lookup(frame, stamp, hold, self._is_patient)
+            world_from_frame = self._tf.lookup(frame, stamp, hold, self.is_patient)
         except NotConnected:
-            if self._is_patient or self._was_given_pose or self._tf.is_demanded:
+            if self.is_patient or self._was_given_pose or self._tf.is_demanded:
                 raise
             self.guesses_pose = True
             return np.eye(4)
@@ -85,7 +85,7 @@ class CameraModel:
             check_suits(self.plan.calibration, self.plan.name, topic, rectified)
             return self.plan.calibration.lens(size, self.plan.resized), np.eye(4)
         is_calibrated = self._info is not None and self._info.k[0] != 0
-        if size and not (is_calibrated or self._is_patient or self._was_given_lens):
+        if size and not (is_calibrated or self.is_patient or self._was_given_lens):
             self.guesses_lens = True
             return Lens.usual(size), np.eye(4)
         if self._info is None:

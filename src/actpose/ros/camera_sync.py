@@ -1,6 +1,7 @@
 """Stage 1 as a node. Images end here; only what was found in them goes on."""
 
 from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 from actpose_ros import msg
 from sensor_msgs.msg import Image
@@ -24,6 +25,13 @@ from actpose.ros.tf_listener import TfListener
 from actpose.ros.topics import QUEUE_DEPTH, Feedback, Tracks
 from actpose.ros.warmup import warm_up_cue
 from actpose.settings import Settings
+
+
+@runtime_checkable
+class Adaptable(Protocol):
+    """A cue that can do less when time is short. Its class is not imported, since that loads the network's runtime."""
+
+    effort: float
 
 
 class CameraSyncNode(StageNode):
@@ -74,6 +82,8 @@ class CameraSyncNode(StageNode):
         given = FrameSet(group.stamp, tuple(replace(entry.item.frame, stamp=entry.stamp) for entry in entries))
         frames = self._geometry.corrected(given, self.header)
         self._people = self._people_near(group.stamp)
+        if isinstance(self._cue.main, Adaptable):
+            self._cue.main.effort = self.inbox.effort
         observations = self._cue.observe(frames, self._people)
         self._publish(self._geometry.to_world.observations(observations))
         self._geometry.estimate.observe(observations)
@@ -89,8 +99,12 @@ class CameraSyncNode(StageNode):
         self._cue.reset()
 
     def statuses(self) -> list[Status]:
-        statuses = [camera.fault() or self._status(camera) for camera in self._inputs]
-        return statuses + [camera.depth.status() for camera in self._inputs] + self._geometry.statuses()
+        statuses = []
+        for camera in self._inputs:
+            statuses += [camera.fault() or self._status(camera), camera.depth.status()]
+            if camera.has_delivered:
+                statuses.append(self._geometry.status(camera.name))
+        return statuses
 
     def _renew_header(self, group: Group[Shot]) -> None:
         if self.header is not None and self.header.frame_id != self._geometry.world:

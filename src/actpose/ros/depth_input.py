@@ -1,5 +1,6 @@
 """The depth images that go with one camera's colour images."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -41,7 +42,9 @@ class DepthInput:
         self._expected = self._plan.depth_topic
         """The topic that the user has named, or that has had depth before."""
         self._latest: Depth | None = None
-        self._problem, self._lag = "", 0.0
+        self._problem = ""
+        self._colour_stamp, self._lag = 0.0, 0.0
+        """Seconds by which the latest depth image was older than the colour image that was then at hand."""
         self._paired = self._asked = 0
 
     def close(self) -> None:
@@ -60,20 +63,21 @@ class DepthInput:
         self._info.follow(dict.fromkeys(info_topics_of(topic) if topic else [], (CameraInfo,)))
 
     def is_awaited(self, stamp: float, arrival: float) -> bool:
-        """Whether the next depth image will suit the colour image with this stamp and arrival better than the last."""
-        now, latest = time.monotonic(), self._heard.latest
-        if now - arrival > _PATIENCE or self._heard.is_silent(now):
+        """Whether a depth image is due that will suit the colour image with this stamp and arrival better."""
+        now, period = time.monotonic(), self._heard.period
+        self._colour_stamp = stamp
+        if now - arrival > _PATIENCE or self._heard.is_silent(now) or self._lag > _PATIENCE + LARGEST_SKEW:
             return False
-        return abs(latest + self._heard.period - stamp) < min(abs(latest - stamp), LARGEST_SKEW)
+        gap = stamp - self._heard.latest
+        return gap > period / 2 and abs(math.remainder(gap, period)) <= LARGEST_SKEW
 
     def depth_for(self, colour: Camera, stamp: float) -> Depth | None:
         if not self._images.topic:
             return None
         self._asked += 1
-        self._lag = stamp - self._heard.latest
         nearest = self._queue.nearest(stamp)
         if nearest is None:
-            self._problem = f"{self._images.topic} {self._queue.why_none()}; its latest is {self._lag:.2f} s older"
+            self._problem = f"{self._images.topic} {self._queue.why_none()}"
             return None
         own_stamp, message = nearest
         try:
@@ -94,6 +98,8 @@ class DepthInput:
             return Status(subject, OK, "no depth is published")
         if not topic:
             return Status(subject, STALE, f"nobody publishes {self._expected}, so only colour is used")
+        if self._heard.is_silent(time.monotonic()) and self._images.is_connecting:
+            return Status(subject, OK, f"connecting to {topic}")
         if self._heard.is_silent(time.monotonic()):
             return Status(subject, STALE, f"nothing on {topic}, so only colour is used: check its driver")
         has_readings = self._latest is not None and self._latest.metres().any()
@@ -116,6 +122,7 @@ class DepthInput:
     def _receive(self, message: Any) -> None:
         self._expected = self._images.topic
         self._heard.note(stamp_of(message), time.monotonic())
+        self._lag = max(self._colour_stamp - stamp_of(message), 0.0)
         self._queue.add(stamp_of(message), content_of(message), message)
         self._on_image()
 

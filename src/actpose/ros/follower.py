@@ -9,6 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 IMAGE_QUEUE_DEPTH = 3
 """Images that DDS keeps for us. It drops the oldest, so a node that is too slow lags by no more than these."""
+_DISCOVERY_SECONDS = 2.0
 
 
 class Follower:
@@ -25,6 +26,10 @@ class Follower:
         self._node, self._callback, self._depth = node, callback, depth
         self._offer: tuple[str, type, bool, bool] | None = None
         self._subscription: Any = None
+
+    @property
+    def is_connecting(self) -> bool:
+        return time.monotonic() - self.since < _DISCOVERY_SECONDS
 
     def follow(self, topics: Mapping[str, tuple[type, ...]]) -> None:
         """Subscribe to the first of these that is published now, with one of its types."""

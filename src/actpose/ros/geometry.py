@@ -75,16 +75,13 @@ class CameraGeometry:
                 self._node.get_logger().info(f"camera {name}: its clock is taken to be {self._leads[name]:+.2f} s off")
                 self._set_clocks()
 
-    def statuses(self) -> list[Status]:
-        statuses = []
-        for name, model in self._models.items():
-            is_well, message, figures = self.estimate.status(name)
-            figures["offset_s"] = self._synchronizer.offsets[name]
-            lens = "estimated" if model.guesses_lens else "given"
-            pose = "estimated" if model.guesses_pose else "given"
-            values = {"world": self.world, "lens": lens, "pose": pose, **figures}
-            statuses.append(Status(f"geometry {name}", OK if is_well else WARN, message, values))
-        return statuses
+    def status(self, name: str) -> Status:
+        is_well, message, figures = self.estimate.status(name)
+        figures["offset_s"] = self._synchronizer.offsets[name]
+        lens = "estimated" if self._models[name].guesses_lens else "given"
+        pose = "estimated" if self._models[name].guesses_pose else "given"
+        values = {"world": self.world, "lens": lens, "pose": pose, **figures}
+        return Status(f"geometry {name}", OK if is_well else WARN, message, values)
 
     def _follow_footprint(self, frames: FrameSet) -> None:
         heights = [self._models[frame.camera.name].floor_height for frame in frames.frames]

@@ -22,6 +22,10 @@ from actpose.ros.topics import QUEUE_DEPTH, Feedback, Input
 from actpose.settings import Settings
 
 _CAMERA_MARKER_SECONDS = 0.3
+_IDS_A_SECOND = 10
+"""More than are ever handed out. So a node that starts from the clock is beyond the ids of any that ran before."""
+_ID_RANGE = 10**8
+"""115 days of those. It keeps ids short, and leaves room in an int32 for a long run."""
 
 
 class PoseEstimatorNode(StageNode):
@@ -37,7 +41,8 @@ class PoseEstimatorNode(StageNode):
         self._cameras_shown_at = 0.0
 
     def prepare(self) -> None:
-        self._estimator = PoseEstimator(self.warm_model(), self.settings)
+        model = self.warm_model()
+        self._estimator = PoseEstimator(model, self.settings, first_id=int(time.time() * _IDS_A_SECOND) % _ID_RANGE)
         if not HAS_HRI:
             self.get_logger().info("hri_msgs is not installed, so ROS4HRI's tools will see nobody")
 

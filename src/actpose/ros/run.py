@@ -99,8 +99,8 @@ def run_nodes(names: Sequence[str], arguments: Sequence[str], defaults: Settings
             stop.patient = True
             # Stage 1 works on the next images while the others fit the last. Networks and kernels release the GIL.
             with ThreadPoolExecutor(1, "stages") as pool:
-                later = pool.submit(_spin, nodes[1:], stop)
-                return _spin(nodes[:1], stop) or later.result()
+                later = pool.submit(_spin, nodes[1:], stop) if nodes[1:] else None
+                return _spin(nodes[:1], stop) or (later.result() if later else 0)
         finally:
             for node in nodes:
                 node.stop()
@@ -133,15 +133,11 @@ def _use_large_shared_memory() -> None:
 
 def _spin(nodes: list[Any], stop: Stop) -> int:
     """Gives the exit status. A fault also stops the other thread."""
-    from rclpy.executors import SingleThreadedExecutor
+    from actpose.ros.executor import FrameExecutor
 
-    executor = SingleThreadedExecutor()
-    for node in nodes:
-        executor.add_node(node)
-    for node in nodes[:1]:  # A signal does not end the wait, and a timeout on each round would cost more than a timer.
-        node.create_timer(_STOP_SECONDS, lambda: None, clock=node.steady_clock)
+    executor = FrameExecutor(nodes)
     try:
-        while nodes and not stop.requested:
+        while not stop.requested:
             executor.spin_once()
     except Exception:
         traceback.print_exc()

@@ -49,6 +49,8 @@ class Output:
     options: dict[str, str] = field(default_factory=dict)
     """What `run.json` is to tell of the command line."""
     screen: "Screen | None" = None
+    on_end: Callable[[], object] = int
+    """Called when the last frame is in, so that live cameras and their recording stop before any smoothing."""
 
     def check_is_free(self) -> None:
         if self.recording and self.folder.resolve() in (self.recording.resolve(), self.recording.resolve() / "truth"):
@@ -132,6 +134,7 @@ class _TakeMaker:
         self._write_run()
         try:
             self._write_steps(chain(first, steps), on_frame)
+            self.output.on_end()
             self.run.notes += complaints(pipeline.estimator.view_health)
             if history and self.run.people:
                 _smooth_take(self.folder, self.model, settings, history)

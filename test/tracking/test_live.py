@@ -1,5 +1,6 @@
 """Streams from a server on loopback. No test opens a real webcam."""
 
+import errno
 import itertools
 import json
 import re
@@ -13,6 +14,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
+from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -24,6 +26,7 @@ from made_streams import camera_server
 
 from actpose.formats.recording import open_recording
 from actpose.formats.recording.addresses import without_secrets
+from actpose.formats.recording.connection import Source
 from actpose.formats.recording.live import LiveRig
 from actpose.formats.takes import read_take
 
@@ -131,3 +134,20 @@ def test_a_stream_is_shown_recorded_and_ends_whole_on_ctrl_c(tmp_path):
     assert len(read_take(take).motions[0].times) > 10
     assert len(list(open_recording(take / "recording", settings()).frames())) >= stored["frames"] - 1
     assert not any(b"hunter2" in path.read_bytes() for path in take.rglob("*.*"))
+
+
+def test_raw_frames_as_a_webcam_gives_them_outlive_the_device(monkeypatch):
+    picture = bytes([102, 128]) * (64 * 48)
+    driver = SimpleNamespace(read=lambda count: time.sleep(0.02) or picture[:count])
+    options = {"video_size": "64x48", "pixel_format": "yuyv422", "framerate": "50", "probesize": "32"}
+    monkeypatch.setattr(Source, "open", lambda _: av.open(driver, "r", "rawvideo", options))
+    frames = list(open_recording("9876", settings(end=0.3)).frames())
+    assert frames and {number_of(frame) for frame in frames} == {20}
+
+
+def test_a_busy_webcam_is_named(monkeypatch, tmp_path):
+    def busy(_):
+        raise av.error.OSError(errno.EBUSY, "Device or resource busy")
+
+    monkeypatch.setattr(Source, "open", busy)
+    assert "/dev/video9876: the webcam is busy" in run("track", "9876", "-o", tmp_path).output

@@ -49,6 +49,7 @@ def _resumed(job: Job) -> Job | None:
     import msgspec
 
     from actpose.formats.run import stored_run
+    from actpose.formats.take_folder import PREVIEW_FILE
 
     run = stored_run(job.out)
     if job.overwrite or run.get("recording") != job.output().recording_from_take():
@@ -57,7 +58,8 @@ def _resumed(job: Job) -> Job | None:
         return replace(job, overwrite=True)
     settings = msgspec.json.decode(msgspec.json.encode(job.settings))
     wanted = {"settings": settings, "smooth": job.smooth, "options": job.options()}
-    return None if all(run.get(key) == value for key, value in wanted.items()) else job
+    has_all = (job.out / PREVIEW_FILE).exists() or not job.preview
+    return None if has_all and all(run.get(key) == value for key, value in wanted.items()) else job
 
 
 def _distinct_names(recordings: Sequence[Path]) -> list[Path]:
@@ -107,7 +109,11 @@ def _on_cluster(jobs: list[Job], scheduler: str) -> _Outcomes:
     except ImportError:
         raise InputError("--cluster needs Dask: pip install 'actpose[cluster]'") from None
 
-    with Client(scheduler, timeout=10) as client:
+    from actpose.formats.reading import blaming
+
+    with blaming(f"--cluster {scheduler}", "give a running scheduler's address, such as tcp://host:8786", OSError):
+        client = Client(scheduler, timeout=10)
+    with client:
         running = {client.submit(_run_on_cluster, job.with_absolute_paths(), pure=False): job for job in jobs}
         yield from ((running[future], future) for future in as_completed(running))
 

@@ -54,18 +54,15 @@ def command(
     from actpose.formats.export.destination import Destination
     from actpose.formats.label_files import has_labels
     from actpose.formats.recording import bag_parts, open_recording
-    from actpose.formats.recording.addresses import is_live
     from actpose.formats.takes import JOINTS_FILE
 
-    if is_live(source):
-        raise InputError("convert reads files: keep a webcam's or stream's video with `actpose track --record`")
     source = source.parent if source.name in (JOINTS_FILE, "metadata.yaml") else source
     check_spares_inputs([target, *bag_parts(target)], [source, calibration, *bag_parts(source)])
     is_capture = source.suffix.lower() in (*mocap.READERS, ".asf")
     is_take = (source / JOINTS_FILE).exists() or (has_labels(source) and target.suffix.lower() == ".eaf")
     destination = Destination(target, overwrite)
     if action and not is_capture:
-        raise InputError(f"--action labels motion capture, and {source} is none: leave it out")
+        raise InputError("--action labels motion capture, and the input is none: leave it out")
     if table and (destination.suffix not in (".csv", ".json") or not (is_take or table == "angles")):
         raise InputError(f"--table {table} needs a take, and a .csv or .json to write")
     if destination.suffix == ".toml":

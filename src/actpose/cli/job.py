@@ -61,6 +61,7 @@ class Job:
             if rig:
                 from actpose.ros.warmup import warm_up, warm_up_cue
 
+                output = replace(output, on_end=rig.close)
                 warm_up_cue(self.settings)
                 warm_up(model, self.settings)
                 click.echo("Tracking. Ctrl-C ends the take.", err=True)

@@ -1,5 +1,6 @@
 """A stored take as a video."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -27,7 +28,11 @@ def write_take_video(
                 preview.add(frames.frames, [View(frame.camera) for frame in frames.frames], people, actions)
                 on_frame(people.stamp)
         else:
+            latest = math.inf
             for people, actions in instants(take, 0.0):
+                if people.stamp - latest > 2 * _LONGEST_HOLD:
+                    preview.add((), (), People(latest + _LONGEST_HOLD), Actions(latest))
+                latest = people.stamp
                 preview.add((), [View(cameras.at(name, people.stamp)) for name in cameras.first], people, actions)
                 on_frame(people.stamp)
 

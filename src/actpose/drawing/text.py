@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import logging
 import shutil
 import subprocess
 from pathlib import Path
@@ -20,14 +21,19 @@ _LONGEST = 60
 """Characters."""
 
 
-@functools.lru_cache(maxsize=256)
 def font_for(text: str) -> Path:
     """Matplotlib's DejaVu, or an installed font if that has all the characters and DejaVu may not."""
-    if not text.isascii() and shutil.which("fc-list"):
-        pattern = ":outline=true:charset=" + " ".join(f"{ord(letter):x}" for letter in set(text))
+    return _font_with("".join(dict.fromkeys(letter for letter in text if not letter.isascii())))
+
+
+@functools.lru_cache(maxsize=256)
+def _font_with(letters: str) -> Path:
+    if letters and shutil.which("fc-list"):
+        pattern = ":outline=true:charset=" + " ".join(f"{ord(letter):x}" for letter in f"a0({letters}")
         listing = subprocess.run(["fc-list", "--format=%{file}\n", pattern], capture_output=True, text=True).stdout
         if files := listing.splitlines():
             return Path(min(files, key=lambda file: ("Sans" not in file, "Bold" in file, len(file), file)))
+        logging.getLogger(__name__).warning("No installed font has the letters %s: install one that does", letters)
     package = importlib.util.find_spec("matplotlib")  # Importing it would take 0.2 s.
     assert package and package.origin
     return Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf"

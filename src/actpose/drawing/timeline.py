@@ -1,5 +1,6 @@
 """Who did what, and when, as one picture."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -68,6 +69,7 @@ def timeline(tiers: Mapping[str, list[Segment]], motions: Mapping[int, Motion]) 
 
 def as_plain_text(figure: Figure) -> None:
     """Users' labels are no formulas, and may need another font."""
+    warnings.filterwarnings("ignore", "Glyph .* missing from")  # `font_for` has said so, once.
     for text in figure.findobj(Text):
         text.set_parse_math(False)
         if not text.get_text().replace("\N{MINUS SIGN}", "").isascii():

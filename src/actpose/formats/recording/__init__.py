@@ -10,7 +10,7 @@ from actpose.errors import InputError
 from actpose.formats.calibration import find_calibration, load_calibration
 from actpose.formats.reading import entries
 from actpose.formats.recording import humaneva, tum_kitchen
-from actpose.formats.recording.addresses import is_live
+from actpose.formats.recording.addresses import is_live, without_secrets
 from actpose.formats.recording.base import Recording
 from actpose.formats.recording.depth import with_depth
 from actpose.formats.recording.folder import open_folder, open_lone_video
@@ -30,10 +30,12 @@ def open_recording(
 ) -> Recording:
     """`calibration` replaces the recording's own. `cameras` chooses some by name.
 
-    `path` may also be a webcam's number or device, or a stream's URL.
+    A `str` may also be a webcam's number or device, or a stream's URL.
     """
     if is_live(path):
-        return LiveRig([str(path)], settings, calibration, cameras).recording
+        if isinstance(path, Path):
+            raise InputError(f"{without_secrets(path)} is no file: keep its video with `actpose track --record`")
+        return LiveRig([path], settings, calibration, cameras).recording
     path = Path(path)
     if trial := humaneva.find_trial(path):
         recording = trial.open(settings, calibration, cameras)

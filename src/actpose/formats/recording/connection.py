@@ -4,7 +4,7 @@ import errno
 import itertools
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -89,8 +89,8 @@ class Connection:
         self.source = source
         with source.blame():
             self._container = source.open()
+        self._frames = self._decoded()
         try:
-            self._frames = self._decoded()
             self._first = next(self._frames, None)
             if self._first is None:
                 raise InputError(f"{source.shown} gives no video: check the address")
@@ -105,6 +105,7 @@ class Connection:
         """A server may offer a video that has an end."""
 
     def close(self) -> None:
+        self._frames.close()
         self._container.close()
 
     def pictures(self) -> Iterator[tuple[float, Picture]]:
@@ -122,15 +123,24 @@ class Connection:
             if self.is_file or clock.has_caught_up:
                 yield moment, self._display.picture(frame)
 
-    def _decoded(self) -> Iterator[av.VideoFrame]:
+    def _decoded(self) -> Generator[av.VideoFrame, None, None]:
         streams = self._container.streams.video
         if not streams or streams[0].codec_context is None:
             return
         streams[0].codec_context.thread_count = 1  # Further threads would hold frames back.
         with self.source.blame():
-            for packet in self._container.demux(streams[0]):
+            packets = self._container.demux(streams[0])
+            for packet in packets if scheme_of(self.source.address) else map(_copied, packets):
                 with suppress(av.InvalidDataError):  # A damaged frame, or one from before the first key frame.
                     yield from packet.decode()
+
+
+def _copied(packet: av.Packet) -> av.Packet:
+    """A webcam's raw frames lie in the driver's memory, which goes when it is closed. Ours may be used after that."""
+    copy = av.Packet(bytes(packet))
+    copy.stream, copy.time_base = packet.stream, packet.time_base
+    copy.pts, copy.dts = packet.pts, packet.dts
+    return copy
 
 
 class _Clock:

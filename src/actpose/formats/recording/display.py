@@ -1,5 +1,6 @@
 """A video's frames as a player shows them: turned, mirrored and stretched as its tags say."""
 
+import threading
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -39,10 +40,13 @@ class Display:
         return self.stretched[::-1] if self.shown_from_stored[0, 0] == 0 else self.stretched
 
     def picture(self, frame: av.VideoFrame) -> LazyPicture:
+        converting = threading.Lock()  # The recorder's thread may ask too, and a frame has one converter.
+
         def rgb() -> np.ndarray:
-            if frame.format.components[0].bits == 16:
-                return np.ascontiguousarray(self._shown(in_eight_bits(frame.to_ndarray(format="rgb48le", threads=1))))
-            return np.ascontiguousarray(self._shown(frame.to_ndarray(format="rgb24", threads=1)))
+            layout = "rgb48le" if frame.format.components[0].bits == 16 else "rgb24"
+            with converting:
+                pixels = frame.to_ndarray(format=layout, threads=1)
+            return np.ascontiguousarray(self._shown(in_eight_bits(pixels)))
 
         def luma() -> np.ndarray:
             rows = np.frombuffer(cast(bytes, frame.planes[0]), np.uint8).reshape(frame.height, -1)

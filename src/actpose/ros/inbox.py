@@ -19,6 +19,8 @@ _MOST_CAUGHT_UP = 3
 _AIMED_LOAD = 0.65
 """It leaves time for reading the images, and for frames that take longer than usual."""
 _LEAST_EFFORT = 0.3
+_FULL_EFFORT_SECONDS = 0.2
+"""A frame that comes so long after the last gets all the effort, since little else is known of the people."""
 _SMOOTHING = 0.1
 """The weight of the latest group in running means, and in the effort."""
 
@@ -96,6 +98,8 @@ class Inbox(Generic[Item]):
         if not math.isnan(self._stamp) and jumped(self._stamp, group.stamp):
             self._node.get_logger().info(f"time jumped by {group.stamp - self._stamp:+.1f} s: starting afresh")
             self._restart()
+        elif group.stamp - self._stamp > self.effort * _FULL_EFFORT_SECONDS:
+            self.effort = min((group.stamp - self._stamp) / _FULL_EFFORT_SECONDS, 1.0)
         self._stamp = group.stamp
         try:
             self._handle(group)

@@ -77,3 +77,13 @@ def test_a_knocked_camera_and_a_late_one_are_corrected_and_the_others_left_alone
         np.testing.assert_allclose(frame.camera.world_from_camera, right.world_from_camera, atol=tolerance)
     assert ["corrected" in live.status(camera.name)[1] for camera in true] == [False, True, False, True]
     assert len(live.notes) == 1
+
+
+def test_a_rig_goes_on_refining_its_clocks_and_keeps_its_world():
+    true = scenes.ring(2)
+    opened, told = unplaced(true, Settings())
+    with opened as live:
+        first, _ = feed(live, true, told, 22, {"cam1": 3})
+    assert live.revision > len(true) + 2
+    assert live.offsets["cam1"] - live.offsets["cam0"] == pytest.approx(3 / RATE, abs=0.01)
+    np.testing.assert_allclose(first.camera.centre, (0, 0, 2.2), atol=0.2)

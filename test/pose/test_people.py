@@ -5,8 +5,6 @@ import pytest
 from scenes import ARMS, FPS, LEGS, STANDING, WALKING, Room, camera_at, limb_error, motion, ring, sight, swapped
 
 from actpose.body.joints import JOINTS, KEYPOINTS
-from actpose.calibration.floor import estimate_camera_pose
-from actpose.pose.rays import Rays
 
 ANKLES = [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]
 
@@ -161,14 +159,3 @@ def test_a_robot_drives_up_to_somebody_who_stands_still():
     assert not last.seen[ANKLES].any()
     assert last.seen[JOINTS.index("left_shoulder")]
     assert np.abs(last.positions[ANKLES, 2] - 0.1).max() < 0.15
-
-
-def test_the_floor_is_told_from_a_walker():
-    true, random = camera_at("wall", (4.0, 0.5, 2.1)), np.random.default_rng(0)
-    unplaced = replace(true, world_from_camera=np.eye(4))
-    sightings = [
-        Rays.of(sight(true, pose, random, with_depths=True), unplaced, 0) for pose in motion(slice(170, 380, 6))
-    ]
-    estimate = estimate_camera_pose(sightings)
-    assert np.degrees(np.arccos(estimate[2, :3] @ true.rotation[2])) < 4
-    assert estimate[2, 3] == pytest.approx(2.1, abs=0.3)

@@ -3,6 +3,7 @@
 Given geometry is judged by the sightings that tracking makes anyway, so that a right one costs next to nothing.
 """
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -22,7 +23,8 @@ from actpose.pipeline import Step
 from actpose.records import FrameSet
 from actpose.settings import Settings
 
-CALIBRATION_FILE = "calibration.toml"
+logger = logging.getLogger(__name__)
+
 Result = TypeVar("Result")
 
 _VERDICTS = (5.0, 20.0)
@@ -58,6 +60,10 @@ class Geometry:
             yield frames, step
         if due and not self._is_settled:
             self._judge(witness)
+
+    def settle(self) -> None:
+        if not self._is_settled:
+            self._estimate()
 
     def write(self, path: Path) -> None:
         write_geometry(path, self.recording, self._offsets)
@@ -151,3 +157,12 @@ def with_geometry(recording: Recording, settings: Settings, work: Callable[[Geom
         return work(geometry)
     except GeometryChanged:
         return work(geometry)
+
+
+def settled(recording: Recording, settings: Settings) -> Recording:
+    """The recording with sound geometry, for a caller who cannot start again. That costs a reading ahead."""
+    geometry = Geometry(recording, settings)
+    geometry.settle()
+    for note in geometry.notes[len(recording.guesses) :]:
+        logger.warning("%s", note)
+    return geometry.recording

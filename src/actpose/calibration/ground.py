@@ -13,7 +13,7 @@ from actpose.body.vectors import unit
 from actpose.formats.space import levelling
 
 Z = np.array([0.0, 0, 1])
-ANKLE_HEIGHT = 0.09
+ANKLE_HEIGHT = 0.1
 NECK_HEIGHT = 1.37
 """Metres above the floor of the shoulders' middle, in somebody of usual size who stands or walks."""
 

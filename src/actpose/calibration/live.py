@@ -10,7 +10,9 @@ import numpy as np
 
 from actpose.calibration.estimate import Given, estimate, is_doubtful
 from actpose.calibration.findings import CameraEstimate, Correction, Estimate
-from actpose.calibration.lone_camera import camera_pose
+from actpose.calibration.ground import Z
+from actpose.calibration.lone_camera import camera_pose, facing_x
+from actpose.calibration.recordings import retimed_frame
 from actpose.calibration.rig import WHAT_TO_RECORD
 from actpose.calibration.turning import Turning
 from actpose.calibration.watching import Watch, Watcher, Witness
@@ -20,16 +22,18 @@ from actpose.errors import InputError
 from actpose.files import staged
 from actpose.formats.calibration import write_calibration
 from actpose.formats.depth import with_camera
+from actpose.formats.space import rigid
 from actpose.records import Frame, FrameSet, Observations
 from actpose.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-_FIRST_FLOOR, _LAST_FLOOR = 0.5, 32.0
-"""Seconds of people after which a lone camera is first placed. It is again whenever they have doubled, up to these."""
 _ROUND = 10.0
-"""Seconds of people from which a rig is calibrated or judged."""
-_LONGEST_WATCH = 40.0
+"""Seconds of people from which a rig is judged."""
+_LONE_DUES, _RIG_DUES = (0, 0.5, 1, 2, 4, 8, 16, 32), (10, 20, 40, 80)
+"""Seconds of people after which cameras without poses are placed, and placed again."""
+_SURE_DEGREES = 0.5
+"""The doubt with which a rig need not be refined any more."""
 _LONGEST_REST = 600.0
 """Seconds for which a doubt is let rest, at most, after looking into it has changed nothing."""
 
@@ -69,7 +73,8 @@ class LiveGeometry:
         self._witness = Witness(self._names, self._moving)
         uses_network = self._settings.cues.kind == "keypoints"
         self._watcher = Watcher(self._names, self._settings, self._moving) if closely and uses_network else None
-        self._due = _FIRST_FLOOR if self._is_calibrating and len(self._names) == 1 else _ROUND
+        dues = (_ROUND,) if not self._is_calibrating else _RIG_DUES if len(self._names) > 1 else _LONE_DUES
+        self._dues: list[float] = list(dues)
 
     def declare(self, name: str, has_lens: bool = True, has_pose: bool = True) -> None:
         """Whether a camera's frames come with a true lens and pose, or with a usual lens and the identity."""
@@ -87,7 +92,9 @@ class LiveGeometry:
         own = [self._as_given(frame) for frame in frames.frames]
         placed = [with_camera(frame, self.corrected_camera(frame.camera)) for frame in own if self._is_placed(frame)]
         if self._watcher and not self._job:
-            for frame in own if self._is_calibrating else placed:
+            # A calibration that is refined goes on with the clocks with which it began.
+            as_stamped = (retimed_frame(frame, -self.offsets[frame.camera.name]) for frame in own)
+            for frame in as_stamped if self._is_calibrating else placed:
                 self._watcher.add(frame)
         self._frames = FrameSet(frames.stamp, tuple(placed))
         return self._frames
@@ -163,7 +170,7 @@ class LiveGeometry:
 
     def _solve_when_due(self, watches: dict[str, Watch]) -> None:
         seconds = sorted(watch.seconds for watch in watches.values())
-        if seconds[0] >= self._due or seconds[-1] >= 2 * self._due:
+        if seconds[0] >= self._dues[0] or seconds[-1] >= 2 * self._dues[0]:
             given = self._as_estimated()
             if self._is_calibrating:
                 first = (next(iter(watches[name].cameras), self._given[name]) for name in self._names)
@@ -188,20 +195,27 @@ class LiveGeometry:
 
     def _calibrated(self, found: Estimate) -> None:
         is_lone = len(self._names) == 1
-        if is_lone or not found.shortfall or (found.cameras and self._due >= _LONGEST_WATCH / 2):
-            self._estimates = self._in_given_world(found)
+        self._dues.pop(0)
+        is_usable = bool(found.cameras) and (is_lone or not found.shortfall or len(self._dues) < len(_RIG_DUES) - 1)
+        is_sure = not is_lone and not any(own.doubt.degrees > _SURE_DEGREES for own in found.cameras.values())
+        if is_usable:
+            self._is_calibrating = bool(self._dues) and not (is_sure and not found.shortfall)
+            self._estimates = self._in_steady_world(found)
             self._verdicts = dict.fromkeys(self._names, (not found.shortfall, found.shortfall or found.summary))
             self.notes = [found.summary]
-            self._is_calibrating = is_lone and self._due < _LAST_FLOOR
-            self._publish(found, is_news=not self._is_calibrating or self._due == _FIRST_FLOOR)
-        self._due *= 2
-        if not self._is_calibrating or self._due > _LONGEST_WATCH:
+            self.offsets = {name: own.correction.offset for name, own in found.cameras.items()}
+            self._publish(is_news=not self._is_calibrating)
+        if not self._is_calibrating or not self._dues:
             self._begin_round(closely=self._is_calibrating)
 
-    def _in_given_world(self, found: Estimate) -> dict[str, CameraEstimate]:
-        """Where a camera has a pose, the others are placed around it."""
-        anchors = [own for name, own in found.cameras.items() if name not in self._unplaced]
-        back = np.linalg.inv(anchors[0].correction.world) if anchors else np.eye(4)
+    def _in_steady_world(self, found: Estimate) -> dict[str, CameraEstimate]:
+        """Around a camera that has a pose; or else the first is above the origin, and looks along x."""
+        if anchors := [own for name, own in found.cameras.items() if name not in self._unplaced]:
+            back = np.linalg.inv(anchors[0].correction.world)
+        else:
+            first = found.cameras[self._names[0]].corrected
+            turn = facing_x(Z, first.rotation)
+            back = rigid(turn, -turn @ (first.centre * (1, 1, 0)))
         return {
             name: replace(own, correction=replace(own.correction, world=back @ own.correction.world))
             for name, own in found.cameras.items()
@@ -218,16 +232,15 @@ class LiveGeometry:
             for name, own in found.cameras.items():
                 earlier = self._estimates[name].correction if name in self._estimates else Correction()
                 self._estimates[name] = replace(own, correction=earlier.then(own.correction))
+                self.offsets[name] += own.correction.offset
             self.world = self.world if self._unplaced else found.world.world @ self.world
             self.notes.append(f"the geometry was corrected: {'; '.join(map(str, mended))}")
-            self._publish(found, is_news=True)
+            self._publish(is_news=True)
         self._rest = _ROUND if mended else min(2 * self._rest, _LONGEST_REST)
         self._rests_until = self._stamp + self._rest * (not mended)
         self._begin_round(closely=False)
 
-    def _publish(self, found: Estimate, is_news: bool) -> None:
-        for name, own in found.cameras.items():
-            self.offsets[name] += own.correction.offset
+    def _publish(self, is_news: bool) -> None:
         self.revision += 1
         if is_news:
             logger.info("%s", self.notes[-1])

@@ -20,6 +20,7 @@ USUAL_HEIGHT = 1.3
 """Metres, of a camera whose people tell nothing."""
 
 _USUAL_PITCH, _PITCH_SPREAD, _ROLL_SPREAD = np.radians([10, 15, 4])
+_LEVEL_HEIGHT = 1.15
 _LOWEST_CAMERA = 0.05
 _KNOWN_SIZES = (0.9, 1.1)
 """What is believed of somebody whose height was given, as shares of it."""
@@ -50,7 +51,7 @@ class _Fit:
 
 def camera_pose(pitch: float = 0.0, height: float = USUAL_HEIGHT) -> np.ndarray:
     """World from camera, for one above the origin that looks along +x, and down by `pitch`."""
-    return rigid(_facing_x(tilted(PICTURE_UP, np.array(pitch), np.array(0.0)), np.eye(3)), height * Z)
+    return rigid(facing_x(tilted(PICTURE_UP, np.array(pitch), np.array(0.0)), np.eye(3)), height * Z)
 
 
 def place_lone_camera(watch: Watch, camera: Camera, has_lens: bool, stature: float = 0.0) -> Estimate:
@@ -60,7 +61,9 @@ def place_lone_camera(watch: Watch, camera: Camera, has_lens: bool, stature: flo
     side = stances.picture_up()
     fit = _from_nothing(watch, seen, camera, has_lens, side)
     height, source = _height(fit, 0.0, stature)
-    world = rigid(_facing_x(fit.ground.turn[2], camera.rotation), height * Z)
+    if source == "habit":  # Whoever aims a camera down has hung it high.
+        height = float(np.clip(_LEVEL_HEIGHT - 2.5 * fit.ground.turn[2] @ camera.rotation[:, 2], 1.0, 3.0))
+    world = rigid(facing_x(fit.ground.turn[2], camera.rotation), height * Z)
     doubt = Doubt(fit.clues.doubt(fit.ground), _DEPTH_ERROR / 2 if source == "depth" else 2 * _SIZE_DOUBT * height)
     own = CameraEstimate(camera, Correction(world, lens=fit.lens), doubt)
     turned = "" if side @ PICTURE_UP > 0 else " upside down," if side @ PICTURE_UP < 0 else " on its side,"
@@ -76,7 +79,7 @@ def describe(camera: Camera, source: str = "the people", turned: str = "") -> st
     opening = "" if source == "depth" else "there is no calibration, so the scale is approximate. "
     return (
         f"{opening}{'Going' if opening else 'going'} by {source}, the camera is{turned} {camera.centre[2]:.2f} m above "
-        f"the floor and looks {abs(pitch):.0f} degrees {'down' if pitch >= 0 else 'up'}"
+        f"the floor and looks {abs(pitch):.1f} degrees {'down' if pitch >= 0 else 'up'}"
     )
 
 
@@ -207,7 +210,7 @@ def _mounted(watch: Watch, mount: np.ndarray) -> Watch:
     return replace(watch, cameras=list(map(applied, watch.cameras)), edges=edges, planes=planes)
 
 
-def _facing_x(up: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+def facing_x(up: np.ndarray, rotation: np.ndarray) -> np.ndarray:
     """The turn of the world that makes `up` z, and lets a camera of this `rotation` look along x."""
     turn = levelling(up)
     x, y, _ = turn @ rotation[:, 2]

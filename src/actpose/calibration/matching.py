@@ -110,7 +110,7 @@ def match(views: Sequence[View], times: np.ndarray, tolerance: float) -> Matches
 def with_sides_repaired(views: Sequence[View], matches: Matches) -> Matches:
     points = triangulate(views, matches)
     expected = np.array([view.project(points) for view in views])
-    repair = side_order(matches.observed(views)[0], expected)
+    repair = side_order(matches.observed(views)[0], expected, matches.scales(views))
     return replace(matches, orders=np.take_along_axis(matches.orders, repair, axis=2))
 
 

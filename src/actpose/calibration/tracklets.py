@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actpose.body.joints import KEYPOINTS, SIDES, mirrored
+from actpose.body.joints import KEYPOINTS, SIDES
 from actpose.calibration.following import MOST_PEOPLE, SAME_PERSON
 from actpose.calibration.watching import Watch
+from actpose.pose.sides import TWINS, best_order, swap_gains
 
 PAIRS = {
     part: [KEYPOINTS.index(f"{side}_{part}") for side in SIDES]
@@ -22,9 +23,8 @@ USUAL_BONES = {
 """Metres, in a person of `USUAL_STATURE`."""
 USUAL_STATURE = 1.72
 
-_TWINS = np.array(mirrored(KEYPOINTS))
-_PARTS = np.array([name.endswith(("elbow", "wrist")) + 2 * name.endswith(("knee", "ankle")) for name in KEYPOINTS])
-_CLEARLY_NEARER = 0.5
+_SIDE_ERROR = 0.06
+"""Metres within which a keypoint is expected, when left and right are repaired."""
 _LEAST_CONFIDENCE = 0.4
 _LEAST_KEYPOINTS = 5
 _LONGEST_GAP = 0.55
@@ -50,12 +50,10 @@ def median(values: np.ndarray) -> float:
     return float(np.median(finite)) if len(finite) else np.nan
 
 
-def side_order(pixels: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """The order (..., 17) that repairs left and right in the trunk, arms and legs of keypoints (..., 17, 2)."""
-    as_given = np.linalg.norm(pixels - expected, axis=-1)
-    swapped = np.linalg.norm(pixels - expected[..., _TWINS, :], axis=-1)
-    gains = np.nan_to_num(_CLEARLY_NEARER * as_given - swapped) @ np.eye(3)[_PARTS]
-    return np.where(gains[..., _PARTS] > 0, _TWINS, np.arange(len(KEYPOINTS)))
+def side_order(pixels: np.ndarray, expected: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """The order (..., 17) that repairs left and right in keypoints (..., 17, 2), at `scales` pixels a metre."""
+    as_given, swapped = (np.linalg.norm(pixels - own, axis=-1) / scales for own in (expected, expected[..., TWINS, :]))
+    return best_order(swap_gains(as_given, swapped, np.array(0.5), _SIDE_ERROR))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +95,7 @@ class Tracklets:
         for row in np.flatnonzero(before >= 0):
             tracklet[row] = tracklet[before[row]]
         lanes = [np.flatnonzero(lane == own) for own in np.unique(lane[lane >= 0])]
-        return cls(times, tracklet, pixels, confidence, depths, scales, *_motion(times, pixels, before), lanes)
+        return cls(times, tracklet, pixels, confidence, depths, scales, *_motion(times, pixels, scales, before), lanes)
 
     def rows_at(self, times: np.ndarray) -> np.ndarray:
         """(times, lanes): the nearest sighting in each lane; -1 where none is near."""
@@ -141,13 +139,16 @@ def _link(times: np.ndarray, pixels: np.ndarray, scales: np.ndarray) -> tuple[np
     return lane, before
 
 
-def _motion(times: np.ndarray, pixels: np.ndarray, before: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _motion(
+    times: np.ndarray, pixels: np.ndarray, scales: np.ndarray, before: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Velocities and accelerations of the parabola through each sighting and its neighbours."""
     after = np.full(len(times), -1)
     after[before[before >= 0]] = np.flatnonzero(before >= 0)
     slopes, steps = [], []
     for rows in (before, after):
-        neighbours = np.take_along_axis(pixels[rows], side_order(pixels[rows], pixels)[..., None], axis=1)
+        order = side_order(pixels[rows], pixels, scales[:, None])
+        neighbours = np.take_along_axis(pixels[rows], order[..., None], axis=1)
         steps.append(np.where(rows >= 0, times[rows] - times, np.nan)[:, None, None])
         slopes.append((neighbours - pixels) / steps[-1])
     accelerations = np.nan_to_num(2 * (slopes[1] - slopes[0]) / (steps[1] - steps[0]))

@@ -10,6 +10,7 @@ from actpose.calibration.depth_floor import floor_planes
 from actpose.calibration.following import Follower
 from actpose.calibration.lines import line_segments
 from actpose.cameras.camera import Camera
+from actpose.cues.detectors import OwnDetector
 from actpose.cues.network.search import PersonSearch
 from actpose.pose.rays import SURE
 from actpose.records import Frame, FrameSet, Observations, Sighting
@@ -75,6 +76,7 @@ class Watcher:
     def __init__(self, names: Iterable[str], settings: Settings, moving: Collection[str] = ()) -> None:
         self.watches = {name: Watch() for name in names}
         self._settings, self._moving = settings.keypoints, moving
+        self._own_detector = OwnDetector(settings.keypoints)
         self._search: PersonSearch | None = None
         self._followers: dict[str, Follower] = {}
         self._due = dict.fromkeys(self.watches, -np.inf)
@@ -94,7 +96,7 @@ class Watcher:
 
     def _sightings(self, frame: Frame) -> Sequence[Sighting]:
         if frame.picture is None:
-            return frame.sightings
+            return self._own_detector.standardised(frame.sightings)
         self._search = self._search or PersonSearch(self._settings)
         follower = self._followers.setdefault(frame.camera.name, Follower(self._search))
         return follower.sightings(frame.camera, frame.picture, frame.stamp)

@@ -9,7 +9,7 @@ from actpose.cli import options
 from actpose.cli.check import check_suffixes, figure
 from actpose.cli.tables import echo_table
 from actpose.errors import InputError
-from actpose.files import check_is_free, staged
+from actpose.files import check_is_free, check_spares_inputs, staged
 from actpose.settings import Settings
 
 
@@ -49,6 +49,7 @@ def command(
     if height is not None and not 0.5 <= height <= 2.5:
         raise InputError(f"--height cannot be {height:g}: give it in metres, such as 1.75")
     recording = without_poses(open_recording(path, settings, calibration, cameras))
+    check_spares_inputs([out], [recording.calibration.path] if recording.calibration else [])
     given = given_by(recording, settings)
     with seconds_bar(path.name, recording.start, recording.duration, True) as on_frame:
         watches = watch(recording, settings, on_frame)

@@ -45,7 +45,7 @@ class PoseEstimator:
     def step(self, observations: Observations, beliefs: Sequence[Actions] = ()) -> People:
         """`beliefs` are the latest outputs of stages 2 and 4. Stamps may repeat, but never go back."""
         roster = self.roster
-        self._rig.hear(observations)
+        self._rig.update(observations)
         roster.expire(observations.stamp)
         for track in roster.active:
             track.predict(observations.stamp)

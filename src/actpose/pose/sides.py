@@ -5,16 +5,16 @@ from itertools import product
 import numpy as np
 
 from actpose.body.joints import KEYPOINTS, mirrored
-from actpose.compiled import kernel
 from actpose.pose.rays import Rays
 
 _PARTS = np.array(
     [1 if name.endswith(("elbow", "wrist")) else 2 if name.endswith(("knee", "ankle")) else 0 for name in KEYPOINTS]
 )
 """Trunk, arms and legs."""
-_TWINS = np.array(mirrored(KEYPOINTS))
+_MEMBERS = np.eye(3)[_PARTS]
+TWINS = np.array(mirrored(KEYPOINTS))
 _READINGS = np.array(list(product((False, True), repeat=3)))
-_ORDERS = np.where(_READINGS[:, _PARTS], _TWINS, np.arange(len(KEYPOINTS)))
+_ORDERS = np.where(_READINGS[:, _PARTS], TWINS, np.arange(len(KEYPOINTS)))
 _RELUCTANCE = 1.0 * _READINGS[:, 0] + 1.0 * (_READINGS[:, 1:] != _READINGS[:, :1]).sum(axis=1)
 _CLEAR_GAIN = 3.0
 _VOTE_SECONDS = 0.25
@@ -27,23 +27,20 @@ def repaired(rays: Rays, expected: np.ndarray, error: float) -> tuple[Rays, np.n
 
     A vote runs from -1, for "clearly as the detector said", to 1, for "clearly swapped".
     """
-    gains, votes = _gains(rays.distances(expected), rays.distances(expected[_TWINS]), rays.confidence, error)
-    best = (_READINGS @ gains - _RELUCTANCE).argmax()
-    return rays.reordered(_ORDERS[best]) if best else rays, votes
+    gains = swap_gains(rays.distances(expected), rays.distances(expected[TWINS]), rays.confidence, error)
+    order = best_order(gains)
+    return rays if (order == _ORDERS[0]).all() else rays.reordered(order), np.clip(gains / _CLEAR_GAIN, -1.0, 1.0)
 
 
-@kernel
-def _gains(
-    as_given: np.ndarray, swapped: np.ndarray, confidence: np.ndarray, error: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each part, the log of how much likelier it is swapped, and the vote that follows."""
-    gains, votes = np.zeros(3), np.zeros(3)
-    for keypoint, part in enumerate(_PARTS):
-        if confidence[keypoint] > 0:
-            odds = (error**2 + as_given[keypoint] ** 2) / (error**2 + swapped[keypoint] ** 2)
-            gains[part] += 2 * confidence[keypoint] * np.log(odds)
-            votes[part] = min(max(gains[part] / _CLEAR_GAIN, -1.0), 1.0)
-    return gains, votes
+def swap_gains(as_given: np.ndarray, swapped: np.ndarray, confidence: np.ndarray, error: float) -> np.ndarray:
+    """(..., 3): the log of how much likelier each part is swapped, from its keypoints' distances (..., 17)."""
+    gains = 2 * confidence * np.log((error**2 + as_given**2) / (error**2 + swapped**2))
+    return np.where(np.isfinite(gains), gains, 0.0) @ _MEMBERS
+
+
+def best_order(gains: np.ndarray) -> np.ndarray:
+    """(..., 17): the order of the keypoints in the likeliest reading."""
+    return _ORDERS[(gains @ _READINGS.T - _RELUCTANCE).argmax(axis=-1)]
 
 
 class SideVotes:

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from actpose.body.joints import KEYPOINTS, joints_from_keypoints
+from actpose.body.joints import JOINT_OF_KEYPOINT, KEYPOINTS, joints_from_keypoints
 from actpose.body.kinematics import link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS, SHAPE
 from actpose.pose.costs.keypoint_depths import KeypointDepths
@@ -15,7 +15,6 @@ from actpose.pose.measurements.keypoint_detections import KeypointDetections
 from actpose.pose.measurements.model import Detection
 from actpose.pose.problem import Measurement, Presence, Verdict
 from actpose.pose.rays import FACE, SURE, Rays
-from actpose.pose.rig.agreement import Agreement
 from actpose.pose.rig.health import Rig
 from actpose.pose.sides import SideVotes, repaired
 from actpose.pose.tracks.track import RECENT, Track
@@ -73,13 +72,15 @@ class _Views:
 
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
-        self._agreement = Agreement(rig)
+        self._repaired: dict[str, Rays] = {}
+        """The views since the cameras were last compared."""
         self._latest: dict[str, Rays] = {}
         self._votes = SideVotes()
         self._biases: dict[str, np.ndarray] = {}
 
     def measure(self, track: Track, views: Sequence[Rays]) -> Measurement:
-        views = [self._agreement.realigned(view) for view in views]
+        velocities = track.filter.joint_velocities[JOINT_OF_KEYPOINT]
+        views = [self._rig.corrected(view, track.filter.links[KEYPOINT_LINKS], velocities) for view in views]
         waits = [min(view.stamp - self._latest.get(view.camera.name, view).stamp, RECENT) for view in views]
         self._latest = {name: view for name, view in self._latest.items() if track.stamp - view.stamp < RECENT}
         self._latest |= {view.camera.name: view for view in views}
@@ -112,7 +113,7 @@ class _Views:
         return mended
 
     def _terms(self, track: Track, views: Sequence[Rays], is_triangulated: bool) -> list[Term]:
-        weights = np.array([self._rig.health[view.camera.name].trust for view in views])
+        weights = np.array([self._rig.health[view.camera.name].weight for view in views])
         centres = np.array([view.origin for view in views])
         origins = centres[:, None].repeat(len(KEYPOINTS), axis=1)
         if is_triangulated:
@@ -137,7 +138,7 @@ class _Views:
         for view in views:
             distances = view.distances(expected)[view.confidence > SURE]
             outliers = np.count_nonzero(distances > _OUTLIER)
-            excess += self._rig.health[view.camera.name].trust * (outliers - _USUAL_OUTLIER_SHARE * len(distances))
+            excess += self._rig.health[view.camera.name].weight * (outliers - _USUAL_OUTLIER_SHARE * len(distances))
         return excess
 
     def _review(self, track: Track, body: np.ndarray, views: Sequence[Rays], waits: Sequence[float]) -> Verdict:
@@ -148,15 +149,16 @@ class _Views:
             distances = np.linalg.norm(offsets, axis=1)
             inliers = (view.confidence > SURE) & (distances < _OUTLIER)
             seen |= inliers
-            if np.count_nonzero(inliers) >= _LEAST_INLIERS and not self._rig.health[view.camera.name].is_astray:
+            if np.count_nonzero(inliers) >= _LEAST_INLIERS and not self._rig.health[view.camera.name].is_lost:
                 presence = Presence.CERTAIN
 
             clipped = np.nan_to_num(offsets * (_LARGEST_BIAS / np.maximum(distances, _LARGEST_BIAS))[:, None])
             rates = (1 - np.exp(-waited / _BIAS_SECONDS)) * view.confidence
             bias = self._bias_of(view)
             bias += rates[:, None] * (clipped - bias)
-            self._agreement.note(view, fitted, offsets, track.filter.joint_velocities, waited)
-        self._agreement.report(body[:3], track.stamp)
+        self._repaired |= {view.camera.name: view for view in views}
+        if self._rig.compare(self._repaired.values(), fitted, track.filter.joint_velocities[JOINT_OF_KEYPOINT]):
+            self._repaired = {}
         return Verdict(presence, joints_from_keypoints(seen) > 0)
 
     def _bias_of(self, view: Rays) -> np.ndarray:

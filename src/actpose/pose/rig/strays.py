@@ -6,7 +6,7 @@ from actpose.records import Observations, View
 
 _MEMORY = 1.5
 _FADING = 3.0
-ASTRAY = 6.0
+LOST = 6.0
 """The search meets somebody who moves more often than this in _FADING seconds, and a poster less often."""
 
 
@@ -22,7 +22,7 @@ class Strays:
         stamp, views = observations.stamp, observations.views
         # Only sightings clear a camera, since nothing speaks against it while people keep still.
         kept = math.exp((self._stamp - stamp) / _FADING)
-        self._counts = {name: count if count > ASTRAY else count * kept for name, count in self._counts.items()}
+        self._counts = {name: count if count > LOST else count * kept for name, count in self._counts.items()}
         self._seen, self._missed = (
             {key: time for key, time in looks.items() if stamp - time < _MEMORY} for looks in (self._seen, self._missed)
         )
@@ -31,7 +31,7 @@ class Strays:
         self._stamp = stamp
         for view in views:
             count = self._counts.get(view.camera.name, 0.0) + self._evidence(view)
-            self._counts[view.camera.name] = min(max(count, 0.0), 3 * ASTRAY)
+            self._counts[view.camera.name] = min(max(count, 0.0), 3 * LOST)
         return self._counts
 
     def _evidence(self, view: View) -> int:

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -7,6 +8,7 @@ import pytest
 from made_files import numbered, settings, write_video
 
 from actpose.formats.recording import open_recording
+from actpose.formats.ros.images import picture_of
 
 PICTURE = cv2.resize(np.random.default_rng(0).integers(0, 256, (3, 4, 3), np.uint8), (64, 48))
 
@@ -70,3 +72,6 @@ def test_sixteen_bits_that_are_partly_used_fill_the_range(tmp_path, bits):
     [filmed] = frames_of(write_still(tmp_path / "a.mkv", wide[..., 1].copy(), "gray16le", "ffv1"))
     assert np.abs(image.picture.rgb().astype(int) - PICTURE).max() <= 1
     assert np.abs(filmed.picture.luma().astype(int) - PICTURE[..., 1]).max() <= 1
+    message = SimpleNamespace(encoding="mono16", width=64, height=48, step=128, is_bigendian=0)
+    message.data = wide[..., 1].astype("<u2").tobytes()
+    assert np.abs(picture_of(message, "/image").luma().astype(int) - PICTURE[..., 1]).max() <= 1

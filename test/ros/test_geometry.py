@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from ros import drivers
 from ros.drivers import CAMERAS, TRUTH, Driver, is_right, shown_at
 from scipy.spatial.transform import Rotation
@@ -23,7 +22,7 @@ def test_a_webcam_gives_skeletons_without_a_lens_or_a_pose_and_takes_both_when_t
     webcam.alter_info = lambda info: setattr(info, "k", np.zeros(9))
     webcam.alter_image = lambda image: setattr(image.header, "frame_id", "webcam")
     drivers.run(bench.node, {"cam1": webcam})
-    static = bench.listen(TFMessage, "/tf_static", QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL))
+    tf = bench.listen(TFMessage, "/tf")
     bench.start("actpose", "live", "--cameras=cam1")
 
     def stands_on_the_floor(message):
@@ -41,8 +40,9 @@ def test_a_webcam_gives_skeletons_without_a_lens_or_a_pose_and_takes_both_when_t
     assert (values()["lens"], values()["pose"]) == ("estimated", "estimated")
     assert float(values()["height_m"]) == pytest.approx(CAMERAS["cam1"].centre[2], rel=0.25)
     tree = TransformTree()
-    tree.add((link for each in static for link in each.transforms), static=True)
-    assert tree.lookup("actpose_world", "webcam", 0)[2, 3] == pytest.approx(float(values()["height_m"]), rel=0.2)
+    tree.add(bench.next(tf, lambda message: message.transforms[0].header.frame_id == "webcam").transforms)
+    height = tree.lookup("actpose_world", "webcam", 0, hold=np.inf)[2, 3]
+    assert height == pytest.approx(float(values()["height_m"]), rel=0.2)
 
     webcam.mend()
     bench.until(lambda: (values()["lens"], values()["pose"]) == ("given", "given"))

@@ -9,11 +9,13 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from actpose.calibration.live import LiveGeometry
+from actpose.cameras.camera import Camera
 from actpose.cameras.synchronizer import Synchronizer
 from actpose.formats.depth import with_camera
 from actpose.formats.ros.messages import tf_message
 from actpose.formats.space import rigid
 from actpose.records import FrameSet
+from actpose.ros.bodies import TF_QUEUE_DEPTH
 from actpose.ros.camera_model import CameraModel
 from actpose.ros.conversions import LATCHED, build
 from actpose.ros.diagnostics import OK, WARN, Status
@@ -41,7 +43,7 @@ class CameraGeometry:
         self._floor_height, self._lowered = 0.0, FrameChange()
         self._published: tuple = ()
         self._floor = node.create_publisher(PoseStamped, "floor", LATCHED)
-        self._static_tf = node.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self._broadcaster = node.create_publisher(TFMessage, "/tf", TF_QUEUE_DEPTH)
 
     @property
     def world(self) -> str:
@@ -50,7 +52,7 @@ class CameraGeometry:
     def close(self) -> None:
         self.estimate.close()
         self._node.destroy_publisher(self._floor)
-        self._node.destroy_publisher(self._static_tf)
+        self._node.destroy_publisher(self._broadcaster)
 
     def corrected(self, frames: FrameSet, header: Header) -> FrameSet:
         """With the cameras as they are estimated, in the stages' frame."""
@@ -61,8 +63,11 @@ class CameraGeometry:
         frames = self.estimate.corrected(replace(frames, frames=lowered))
         if (state := (self.estimate.revision, self._floor_height, self.world)) != self._published:
             self._published = state
-            self._publish(header)
+            self._publish_floor(header)
             self._set_clocks()
+        for frame in frames.frames:
+            if self.world == OWN_WORLD and frame.camera.name == next(iter(self._models)):
+                self._broadcast_world(header, frame.camera)
         return frames
 
     def mend_clocks(self) -> None:
@@ -90,16 +95,17 @@ class CameraGeometry:
             self._floor_height = height
             self._lowered = FrameChange.of(rigid(np.eye(3), np.array([0, 0, -height])))
 
-    def _publish(self, header: Header) -> None:
+    def _publish_floor(self, header: Header) -> None:
         raised = rigid(np.eye(3), np.array([0, 0, self._floor_height]))
         self.to_world = FrameChange.of(raised @ np.linalg.inv(self.estimate.world))
         self._floor.publish(floor_message(header, self.to_world))
-        # Our world hangs below the camera, since a driver's frame may have a parent already.
-        for camera in self.estimate.cameras()[:1] if self.world == OWN_WORLD else ():
-            if frame := self._models[camera.name].frame:
-                pose = np.linalg.inv(self.to_world.camera(camera).world_from_camera)
-                parent = Header(stamp=header.stamp, frame_id=frame)
-                self._static_tf.publish(tf_message(build, parent, {OWN_WORLD: pose}))
+
+    def _broadcast_world(self, header: Header, camera: Camera) -> None:
+        """It hangs below the camera, since a driver's frame may have a parent already. The camera may turn."""
+        if frame := self._models[camera.name].frame:
+            pose = np.linalg.inv(self.to_world.camera(camera).world_from_camera)
+            parent = Header(stamp=header.stamp, frame_id=frame)
+            self._broadcaster.publish(tf_message(build, parent, {OWN_WORLD: pose}))
 
     def _set_clocks(self) -> None:
         found = self.estimate.offsets

@@ -58,7 +58,8 @@ def tiers_of(actions: Actions) -> dict[str, tuple[Action, ...]]:
 
 def tier_topic(tier: str) -> str:
     """A tier that a user has taught may have any name."""
-    plain = re.sub(r"[^A-Za-z0-9]+", "_", tier).strip("_")
+    in_ascii = tier.encode("ascii", "backslashreplace").decode()
+    plain = re.sub(r"[^A-Za-z0-9]+", "_", in_ascii).strip("_")
     return f"{tier}s" if tier in (POSTURE, GESTURE) else f"actions/tier_{plain}"
 
 

@@ -98,7 +98,7 @@ class Driver:
 
 
 class DepthDriver:
-    """A wall 6 m away, with a sensor's noise, from a depth camera that has a frame of its own and later stamps."""
+    """A depth camera that has a frame of its own and later stamps. It has noisy readings only in one corner."""
 
     def __init__(self, node, colour, topic):
         self.mend()
@@ -117,9 +117,10 @@ class DepthDriver:
 
     def shoot(self, tick):
         if self.every:
-            noise = np.random.default_rng(0 if self.stuck else tick).normal(0, 0.01, (60, 80))
+            metres = np.zeros((60, 80))
+            metres[:9, :9] = np.random.default_rng(0 if self.stuck else tick).normal(self.metres, 0.01, (9, 9))
             header = messages.header_message(build, tick / RATE + self.clock, self._frame)
-            image = depth_message(build, header, self.metres + noise, compressed=False)[1]
+            image = depth_message(build, header, metres, compressed=False)[1]
             self.alter_image(image)
             self.images.publish(image)
 

@@ -173,4 +173,6 @@ class CameraSyncNode(StageNode):
         elif camera.rejection:
             level, message = WARN, camera.rejection
         values = {"topic": camera.topic, "rate_hz": 1 / source.period, "lead_s": source.lead, "dropped": source.dropped}
-        return Status(f"camera {camera.name}", level, message, values | {"rejected": camera.rejected})
+        return Status(
+            f"camera {camera.name}", level, message, values | {"rejected": camera.rejected, "effort": self.inbox.effort}
+        )

@@ -69,7 +69,7 @@ class Inbox(Generic[Item]):
         """Of the time since the last call."""
         elapsed = time.monotonic() - self._since
         load = self._busy / elapsed
-        values = {"rate_hz": self._handled / elapsed, "load": load, "effort": self.effort, "skipped": self._skipped}
+        values = {"rate_hz": self._handled / elapsed, "load": load, "skipped": self._skipped}
         if self._handled:
             values["latency_s"] = self._latency
         if self._error:

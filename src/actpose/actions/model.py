@@ -13,6 +13,8 @@ from actpose.records import GESTURE, POSTURE, UNKNOWN, Part
 OVERRULED = "(overruled)"
 """A taught class that stands for the tier's last: it silences a false `wave`, say."""
 _TAUGHT = "taught/"
+_TAUGHT_COST = 1.5
+"""A class that is known from a few examples needs more evidence than the usual change of label."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,7 @@ class Tier:
         """As `Recogniser.changes`, for all classes."""
         own = self.columns(self.base)
         changes = np.ones((len(self.classes) + 1, len(self.classes)))
+        changes[:, len(own) - 1 : -1] = _TAUGHT_COST
         changes[np.ix_([*own, -1], own)] = self.base.changes
         return changes
 

@@ -6,7 +6,7 @@ import click
 
 from actpose.cli import options
 from actpose.cli.tables import echo_table
-from actpose.files import check_is_free
+from actpose.files import check_is_free, check_spares_inputs
 from actpose.settings import Settings
 
 
@@ -38,11 +38,13 @@ def command(
     from actpose.formats.label_files import only_edited
     from actpose.formats.model import load_model, save_model
     from actpose.formats.recording import open_recording
+    from actpose.formats.take_folder import take_files
     from actpose.formats.truth import is_footage, read_labelled
     from actpose.training.model import STEPS, train_model
     from actpose.training.report import class_table, remarks
     from actpose.training.site import Footage
 
+    check_spares_inputs([out], [file for path in inputs for file in (path, *take_files(path))])
     check_is_free([out], overwrite)
     base = load_model(model) if extend or model else None
     filmed = [path for path in inputs if settings.cues.kind == "silhouettes" and is_footage(path)]

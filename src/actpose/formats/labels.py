@@ -73,7 +73,7 @@ def person_id(table: Table, line: int, cell: str) -> int:
 def _segment(table: Table, line: int, cells: list[str]) -> Segment:
     person, start, end, action = (cells[table.columns[name]] for name in COLUMNS)
     side = cells[table.columns["side"]] if "side" in table.columns else ""
-    times = _seconds(table, line, start), _seconds(table, line, end)
+    times = seconds_in(table, line, start), seconds_in(table, line, end)
     segment = Segment(person_id(table, line, person), *times, cell_text(action), _SIDES.get(side.lower(), ""))
     if not action:
         raise table.error(line, "the action is empty: name it, or remove the row")
@@ -84,7 +84,7 @@ def _segment(table: Table, line: int, cells: list[str]) -> Segment:
     return segment
 
 
-def _seconds(table: Table, line: int, cell: str) -> float:
+def seconds_in(table: Table, line: int, cell: str) -> float:
     """Seconds, or minutes and seconds as a video player shows them."""
     try:
         parts = [number(part) for part in cell.removesuffix("s").split(":")]

@@ -9,7 +9,7 @@ import numpy as np
 from actpose.actions.model import Tier
 from actpose.actions.segments import by_person
 from actpose.actions.tiers import ACTION, GESTURES, summarise_tiers
-from actpose.body.joints import ANKLES, HIPS, NECK, PELVIS
+from actpose.body.joints import ANKLES, HIPS, NECK
 from actpose.records import GESTURE, NO_GESTURE, POSTURE, UNKNOWN, Segment, Take
 from actpose.training.examples import Example, examples_of
 from actpose.training.limbs import is_made_by_the_arms
@@ -17,8 +17,10 @@ from actpose.training.limbs import is_made_by_the_arms
 _MARGIN = 0.4
 """Seconds beside a gesture that teach nothing, since the arm is on its way."""
 _SHORTEST_PAUSE = 0.5
-_QUIET = 0.3
-"""Metres. In a gesture, the neck and the feet stay within this of their place against the hips."""
+_QUIET = np.array([0.2, 0.4, 0.4, 0.4])
+"""Metres. In a gesture, the hips rise and sink less than this, and the neck and the feet keep their places so well."""
+_QUIET_SHARE = 0.8
+"""Of the time, since skeletons have their glitches."""
 
 
 def segments_by_tier(takes: Sequence[Take], base: dict[str, Tier]) -> list[dict[str, list[Segment]]]:
@@ -69,11 +71,9 @@ def _gestures_among(loose: Sequence[Take], takes: Sequence[Take], base: dict[str
 def _is_quiet(example: Example) -> bool:
     poses = example.poses[example.first : example.end]
     hips = poses[:, HIPS].mean(axis=1, keepdims=True)
-    offsets = np.concatenate([poses[:, (NECK, *ANKLES)] - hips, poses[:, (PELVIS,)] * (0, 0, 1)], axis=1)
-    strays = np.ma.masked_invalid(offsets)
-    return bool(
-        (np.linalg.norm((strays - np.ma.median(strays, axis=0)).filled(0), axis=2) < _QUIET).all(axis=1).mean() > 0.9
-    )
+    offsets = np.ma.masked_invalid(np.concatenate([hips * (0, 0, 1), poses[:, (NECK, *ANKLES)] - hips], axis=1))
+    strays = np.linalg.norm((offsets - np.ma.median(offsets[:3], axis=0)).filled(0), axis=2)
+    return bool((strays < _QUIET).all(axis=1).mean() > _QUIET_SHARE)
 
 
 def _pauses(take: Take, labelled: list[Segment]) -> list[Segment]:

@@ -17,7 +17,7 @@ from actpose.actions.ticks import RATE
 from actpose.actions.voting import SMOOTH_TRUST
 from actpose.settings import Settings
 from actpose.training.examples import Example
-from actpose.training.near_misses import core_and_edges, near_misses
+from actpose.training.near_misses import core_and_edges, likenesses, near_misses
 from actpose.training.recognisers import Lesson
 from actpose.training.samples import Recipe
 
@@ -25,9 +25,10 @@ _KNOWN = 0.6
 """An example of which the first forest names this share rightly has nothing to teach it."""
 _SAMPLES = 1600
 """Of each added class."""
-_BACKGROUND_EMPHASIS = 4.0
-_NEAR_SHARE = 0.6
+_BACKGROUND_EMPHASIS = 5.0
+_NEAR_SHARE = 0.75
 """Of the background, this share is near misses and the user's own other motion."""
+_SPLICED_SHARE = 0.15
 _SPEED_SPREAD = 0.25
 """A few examples show few tempos."""
 
@@ -67,13 +68,13 @@ def extension_lesson(
             origins[replace(example, action=OVERRULED if example.action == rest else example.action)] = example
             continue
         core, edges = core_and_edges(example, subject == ARM)
-        origins[core] = example
+        origins |= dict.fromkeys(likenesses(core, rng), example)
         near += [replace(other, action=rest) for other in edges + near_misses(core, subject == ARM, rng)]
     far = [replace(example, action=rest) for example in background if example.action not in taught - {rest}]
     weight = _NEAR_SHARE / (1 - _NEAR_SHARE) * _weight(far) / max(_weight(near), 1)
     examples = [*origins, *far, *(replace(example, weight=weight or 1.0) for example in near)]
     emphasis = {rest: _BACKGROUND_EMPHASIS}
-    recipe = Recipe(subject, flat, handed, samples=_SAMPLES, emphasis=emphasis, speed_spread=_SPEED_SPREAD)
+    recipe = Recipe(subject, flat, handed, samples=_SAMPLES, emphasis=emphasis, spliced_share=_SPLICED_SHARE, speed_spread=_SPEED_SPREAD)
     return Lesson(examples, recipe, settings.training, origins)
 
 

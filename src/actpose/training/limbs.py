@@ -37,7 +37,7 @@ _LIFTED = 0.55
 """Trunk lengths from there, beyond which an arm takes part."""
 _SECOND_ARM = 0.65
 """The less lively arm takes part too if it is at least this lively beside the other."""
-_BRISK_FEET = 0.6
+_BRISK_FEET = 0.8
 """Metres a second, against the hips."""
 
 

@@ -146,7 +146,7 @@ class Arms:
         return _reaching(wrists, (0, 0.4, -1))
 
     def _clap(self, frames: int) -> np.ndarray:
-        apart = self._uniform(0.04, 0.14) * (1 + self._beat(frames, 1.6, 3.6)).clip(0)
+        apart = self._uniform(0.06, 0.16) * (1 + self._beat(frames, 1.5, 3.2)).clip(0)
         middle = np.array([self._uniform(0.22, 0.36), -0.135, self._uniform(-0.2, 0.1)])
         return _reaching(middle + np.outer(apart, (0, 1, 0)), (0, 0.5, -1))
 

@@ -161,7 +161,7 @@ class Playwright:
         return script.move(seated._replace(planted=0), 0.4 * pace, ("sit_down", 0, 0.45), ("sit", 0.7, 1))
 
     def _seat_height(self) -> float:
-        return self._dice.pick([self._uniform(0.38, 0.5)] * 3 + [self._uniform(0.18, 0.38), self._uniform(0.5, 0.68)])
+        return self._dice.pick([self._uniform(0.38, 0.5)] * 3 + [self._uniform(0.18, 0.38), self._uniform(0.5, 0.62)])
 
     def _thigh_for(self, seat: float, shin: float) -> float:
         """The slope at which the feet reach the floor."""

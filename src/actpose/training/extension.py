@@ -74,7 +74,15 @@ def extension_lesson(
     weight = _NEAR_SHARE / (1 - _NEAR_SHARE) * _weight(far) / max(_weight(near), 1)
     examples = [*origins, *far, *(replace(example, weight=weight or 1.0) for example in near)]
     emphasis = {rest: _BACKGROUND_EMPHASIS}
-    recipe = Recipe(subject, flat, handed, samples=_SAMPLES, emphasis=emphasis, spliced_share=_SPLICED_SHARE, speed_spread=_SPEED_SPREAD)
+    recipe = Recipe(
+        subject,
+        flat,
+        handed,
+        samples=_SAMPLES,
+        emphasis=emphasis,
+        spliced_share=_SPLICED_SHARE,
+        speed_spread=_SPEED_SPREAD,
+    )
     return Lesson(examples, recipe, settings.training, origins)
 
 

@@ -91,7 +91,10 @@ def near_misses(example: Example, by_arms: bool, rng: np.random.Generator) -> li
     moves = np.nan_to_num(np.linalg.norm(offsets - offsets[len(own) // 2], axis=2)).max() > _MOVING
     variants = []
     for _ in range(_EACH):
-        variants += [_turned(example.poses, limbs, rng.uniform(*_TURNS), rng), _wandering(example.poses, limbs, _WANDER, rng)]
+        variants += [
+            _turned(example.poses, limbs, rng.uniform(*_TURNS), rng),
+            _wandering(example.poses, limbs, _WANDER, rng),
+        ]
         if moves and rng.random() < 0.4:
             variants.append(np.repeat(own[rng.integers(len(own))][None], len(example.poses), axis=0))
     return [replace(example, poses=poses, side=side) for poses in variants]

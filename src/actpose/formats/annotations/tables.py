@@ -8,8 +8,7 @@ from pathlib import Path
 
 from actpose.errors import InputError
 from actpose.formats.annotations.tiers import Annotation
-from actpose.formats.labels import COLUMNS
-from actpose.formats.labels import seconds_in
+from actpose.formats.labels import COLUMNS, seconds_in
 from actpose.formats.names import listed
 from actpose.formats.tables import NoHeader, Table, cell_text, read_table
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from actpose.body.joints import SIDES
 from actpose.body.vectors import unit
-from actpose.records import NO_GESTURE, Segment
+from actpose.records import NO_GESTURE, POINT, Segment
 from actpose.training.shipped.dice import Dice, ease
 from actpose.training.shipped.labelling import FPS, segments_of
 from actpose.training.shipped.puppet import ARMS, Puppet
@@ -77,6 +77,7 @@ class Arms:
             Move(self._at((-0.15, -0.1, -0.42), 0.03, (-1, 0.6, 0)), weight=0.4, both=1),  # Behind the back.
             Move(self._at((0.26, -0.12, -0.14), 0.05, down, 0.012), weight=2.5, both=0.8),  # Holding something.
             Move(self._at((0.28, -0.04, -0.24), 0.06, down, 0.05), weight=2.5, both=0.6),  # At work, or talking.
+            Move(self._at((0.28, -0.14, -0.06), 0.025, down, 0.006), weight=1.5, both=1),  # Clasped.
             Move(self._eat, weight=1.5),
             Move(self._point, weight=0.8, both=1),  # Carrying, pushing or balancing.
             Move(self._reach, weight=3, both=0.15, seconds=(0.02, 0.25)),
@@ -91,6 +92,8 @@ class Arms:
             start = posture.start + self._uniform(-0.3, 0.8) * (posture.start > 0 or self._dice.chance(0.7))
             while posture.action in _STEADY and self._dice.chance(0.9):
                 move = self._moves[self._dice.choice(len(weights), p=weights / weights.sum())]
+                if posture.action == "lie" and self._dice.chance(0.3):
+                    move = Move(self._sprawl, both=0.5)
                 rise = self._uniform(0.35, 0.8)
                 end = min(start + 2 * rise + self._uniform(*move.seconds), posture.end + 0.3)
                 if end - start < 2 * rise + move.seconds[0]:
@@ -107,6 +110,8 @@ class Arms:
 
     def _posed(self, body: Puppet, move: Move, side: str, share: np.ndarray, is_lying: bool) -> Puppet:
         directions = move.make(len(share))
+        if is_lying and move.label == POINT:  # An arm out to the side would only be lying on the ground.
+            directions = unit(directions + (0.6, 0, 0))
         for index in (index for index, name in enumerate(SIDES) if side in (name, "both")):
             bones = ARMS[2 * index : 2 * index + 2]
             own = directions + self._dice.normal(0, 0.04, (2, 3))
@@ -170,6 +175,12 @@ class Arms:
         """Out to a shelf or a handle, and straight back."""
         wrist = self._uniform(0.4, 0.53) * _towards(self._uniform(-30, 90), self._uniform(-40, 60))
         return _reaching(wrist + self._dice.wander((frames, 3), 0.03, 0.3), (0, 0.4, -1))
+
+    def _sprawl(self, frames: int) -> np.ndarray:
+        """Flat on the ground, for somebody who lies."""
+        elevation = self._uniform(-60, 85)
+        directions = _towards(self._dice.uniform(80, 105, 2), np.array([elevation, elevation + self._uniform(0, 50)]))
+        return np.tile(directions, (frames, 1, 1))
 
     def _reach_down(self, frames: int) -> np.ndarray:
         """A straight arm that rests on a knee, a table or a stick."""

@@ -4,6 +4,12 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+import numpy as np
+
+from actpose.actions.ticks import RATE
+from actpose.body.joints import SHOULDERS, WRISTS
+from actpose.training.limbs import acting_arms
+
 from actpose.actions.model import Tier, tiers_to_arrays
 from actpose.actions.recogniser import ARM
 from actpose.actions.tiers import ACTION, GESTURES
@@ -18,7 +24,6 @@ from actpose.training.shipped.dice import Dice
 from actpose.training.shipped.takes import as_one_camera_tracks, recorded_takes, synthetic_take
 
 _UPRIGHT = ("stand", "walk", "run", "jump")
-_GESTURES = (*GESTURES, NO_GESTURE, "")
 _POSTURES = (*_UPRIGHT, "bend", "crouch", "sit_down", "sit", "stand_up", "lie", "fall", UNKNOWN)
 
 
@@ -36,7 +41,8 @@ _CHANGES = (
     | _costs(("sit", "lie"), ("sit_down",), 3.0)
     | _costs(("fall",), (*_UPRIGHT, "bend", "sit_down", "stand_up"), 3.0)
     | _costs(("lie", ""), ("fall",), 5.0)
-    | _costs(("",), ("run", "jump", "sit_down", "stand_up", "crouch", "bend", UNKNOWN), 1.5)
+    | _costs(("",), ("run", "jump"), 2.5)
+    | _costs(("",), ("sit_down", "stand_up", "crouch", "bend", UNKNOWN), 1.5)
 )
 """A body gets from one posture to another by way of those between, so other changes need more evidence."""
 POSTURE_RECIPE = Recipe(
@@ -65,13 +71,16 @@ GESTURE_RECIPE = Recipe(
     samples=6000,
     emphasis={NO_GESTURE: 7, "clap": 0.5},
     told_late={"wave": 6, "clap": 6, "raise_hand": 1},
-    changes=_costs(_GESTURES, ("wave",), 1.5) | _costs(_GESTURES, ("clap",), 2.5),
+    changes=_costs((NO_GESTURE, ""), GESTURES, 1.75) | _costs((*GESTURES, NO_GESTURE, ""), ("clap",), 2.5),
     spliced_share=0.15,
 )
 _FLAT_RECIPE = Recipe(flat=True, samples=6000)
 _TREES = {POSTURE: 240, GESTURE: 160, ACTION: 75}
 _EXACT_WEIGHT = 0.35
 """Of exact motion beside tracked. Several cameras give poses that are nearly exact."""
+_MOST_HIDDEN = 0.2
+_SLOWEST = {"wave": 0.35, "clap": 0.5}
+"""Metres a second: of the hand, and of one hand against the other."""
 _KEPT = 450
 """Examples of each tier that the model keeps, as the background for classes that users add."""
 
@@ -96,7 +105,20 @@ def tier_examples(tier: str, exact: list[Take], tracked: list[Take]) -> list[Exa
         for take in takes:
             found = examples_of(take if tier == ACTION else replace(take, segments=take.tiers[tier]))
             examples += [replace(example, weight=weight) for own in found.values() for example in own]
-    return examples
+    return [example for example in examples if _shows_its_gesture(example)]
+
+
+def _shows_its_gesture(example: Example) -> bool:
+    """Tracking can lose a hand, or smooth a quick movement away. What is left would teach that still hands wave."""
+    if example.action not in GESTURES:
+        return True
+    hands = example.poses[example.first : example.end, WRISTS]
+    arms = (hands - example.poses[example.first : example.end, SHOULDERS])[:, acting_arms(example)]
+    if np.isnan(arms).mean() > _MOST_HIDDEN:
+        return False
+    moving = hands[:, :1] - hands[:, 1:] if example.action == "clap" else arms
+    speed = np.nanmean(np.linalg.norm(moving[2:] - moving[:-2], axis=2)) * RATE / 2
+    return bool(speed > _SLOWEST.get(example.action, -np.inf))
 
 
 def grow_tier(tier: str, examples: list[Example], recipe: Recipe) -> Tier:

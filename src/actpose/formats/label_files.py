@@ -3,7 +3,7 @@
 import csv
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -57,6 +57,12 @@ def edited_files(folder: Path) -> list[Path]:
     return [path for path in _segment_paths(folder) if written.get(path.name) != _checksum(path)]
 
 
+def record_checksums(folder: Path, names: Iterable[str]) -> None:
+    """Note the files of these names as a model's own words."""
+    checksums = {name: _checksum(folder / name) for name in names}
+    (folder / CHECKSUMS_FILE).write_text(json.dumps(checksums, indent=2) + "\n")
+
+
 def _segment_paths(folder: Path) -> list[Path]:
     return [path for path in (folder / ACTIONS_FILE, *tier_paths(folder).values()) if path.is_file()]
 
@@ -108,7 +114,7 @@ class LabelWriter(ExitStack):
         """Of `actions.csv`, so far."""
         self._folder = folder
         self._logs: dict[str, SegmentLog] = {}
-        self.callback(self._write_checksums)
+        self.callback(record_checksums, folder, self._logs)
         self._scores = ScoreWriter(self._open(SCORES_FILE))
         self._rays = RayWriter(self._open(RAYS_FILE))
         for name in (ACTIONS_FILE, *_SHIPPED_TIERS.values()):
@@ -139,7 +145,3 @@ class LabelWriter(ExitStack):
 
     def _open(self, name: str) -> TextIO:
         return self.enter_context((self._folder / name).open("w", buffering=1, encoding="utf-8"))
-
-    def _write_checksums(self) -> None:
-        checksums = {name: _checksum(self._folder / name) for name in self._logs}
-        (self._folder / CHECKSUMS_FILE).write_text(json.dumps(checksums, indent=2) + "\n")

@@ -111,7 +111,7 @@ class Arms:
     def _posed(self, body: Puppet, move: Move, side: str, share: np.ndarray, is_lying: bool) -> Puppet:
         directions = move.make(len(share))
         if is_lying and move.label == POINT:  # An arm out to the side would only be lying on the ground.
-            directions = unit(directions + (0.6, 0, 0))
+            directions = unit(directions + np.array([0.6, 0, 0]))
         for index in (index for index, name in enumerate(SIDES) if side in (name, "both")):
             bones = ARMS[2 * index : 2 * index + 2]
             own = directions + self._dice.normal(0, 0.04, (2, 3))

@@ -6,17 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from actpose.actions.ticks import RATE
-from actpose.body.joints import SHOULDERS, WRISTS
-from actpose.training.limbs import acting_arms
-
 from actpose.actions.model import Tier, tiers_to_arrays
 from actpose.actions.recogniser import ARM
+from actpose.actions.ticks import RATE
 from actpose.actions.tiers import ACTION, GESTURES
+from actpose.body.joints import SHOULDERS, WRISTS
 from actpose.records import GESTURE, NO_GESTURE, POSTURE, UNKNOWN, Model, Take
 from actpose.settings.actions import TrainingSettings
 from actpose.training.examples import Example, examples_of
 from actpose.training.library import Library
+from actpose.training.limbs import acting_arms
 from actpose.training.manifolds import train_manifolds
 from actpose.training.recognisers import Lesson
 from actpose.training.samples import Recipe

@@ -20,6 +20,8 @@ SHOULDERS, WRISTS, HIPS, KNEES, ANKLES = (
 
 JOINT_PARENTS = (-1, 0, 1, 1, 3, 4, 1, 6, 7, 0, 9, 10, 0, 12, 13)
 BONES = tuple((parent, child) for child, parent in enumerate(JOINT_PARENTS) if parent >= 0)
+BONE_RADII = np.array([0.18 if child == NECK else 0.13 if child == HEAD else 0.08 for _, child in BONES])
+"""Metres from each bone to the outside of its clothes."""
 
 KEYPOINTS = (
     "nose",

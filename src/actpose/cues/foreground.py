@@ -86,18 +86,25 @@ class Foreground:
     def _reduced(self, frame: Frame) -> tuple[np.ndarray, int]:
         if frame.picture is None:
             raise InputError(f"camera {frame.camera.name} gives keypoints and no pictures: use the default preset")
-        rgb = frame.picture.rgb()
-        shrink = -(-max(rgb.shape) // self._longest_side)
-        if shrink > 1:
-            rgb = cv2.resize(rgb, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-        return np.ascontiguousarray(rgb), shrink
+        return reduced(frame.picture.rgb(), self._longest_side)
 
     def _check_is_fixed(self, camera: Camera) -> None:
-        first = self._cameras.setdefault(camera.name, camera)
-        if first is not camera and np.abs(first.world_from_camera - camera.world_from_camera).max() > _STEADY:
+        if has_moved(self._cameras.setdefault(camera.name, camera), camera):
             raise InputError(
                 f"camera {camera.name} moves, and this preset subtracts a fixed background: use the default preset"
             )
+
+
+def reduced(rgb: np.ndarray, longest_side: int) -> tuple[np.ndarray, int]:
+    """The picture shrunk by a whole factor, and that factor."""
+    shrink = -(-max(rgb.shape) // longest_side)
+    if shrink > 1:
+        rgb = cv2.resize(rgb, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+    return np.ascontiguousarray(rgb), shrink
+
+
+def has_moved(before: Camera, now: Camera) -> bool:
+    return before is not now and np.abs(before.world_from_camera - now.world_from_camera).max() > _STEADY
 
 
 def body_box(camera: Camera, joints: np.ndarray, margin: float = _BODY_MARGIN) -> np.ndarray | None:

@@ -1,6 +1,7 @@
 """Stage 1 with the keypoint network: follow the tracked people, and search for others."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.cues.detectors import OwnDetector
+from actpose.cues.figures import Figures
 from actpose.cues.frame_context import FrameContext
 from actpose.cues.network.landmarks import NARROW, Landmarks
 from actpose.cues.network.search import PersonSearch
 from actpose.cues.projected import project_tracks
 from actpose.cues.scheduler import ViewScheduler, is_worth_a_look
-from actpose.records import FrameSet, Observations, People, Sighting, Site, Skeleton
+from actpose.records import FrameSet, Observations, People, Sighting, Site, Skeleton, View
 from actpose.settings import Settings
 
 _LONGEST_EXTRAPOLATION = 0.2
@@ -34,10 +36,12 @@ class KeypointCue:
         self.effort = 1.0
         """The share of its usual inferences that there is time for."""
         self._own_detector = OwnDetector(settings.keypoints)
-        self._turns: dict[int, ViewScheduler] = {}
+        self.reset()
 
     def reset(self) -> None:
-        self._turns = {}
+        self._turns: dict[int, ViewScheduler] = {}
+        self._figures: dict[str, Figures] = defaultdict(Figures)
+        self._lost: set[int] = set()
         if "search" in vars(self):
             self.search.reset()
 
@@ -75,7 +79,18 @@ class KeypointCue:
             for person, looks in wanted.items():
                 self._follow(person, pictured, looks * rationing * self.effort, frames.stamp)
             self.search.run(pictured, frames.stamp, len(joints))
-        return Observations(frames.stamp, tuple(scene.view(self._occluders.get(scene.camera.name)) for scene in scenes))
+        views = [scene.view(self._occluders.get(scene.camera.name)) for scene in scenes]
+        return Observations(frames.stamp, tuple(self._with_figures(scenes, views, frames.stamp)))
+
+    def _with_figures(self, scenes: Sequence[FrameContext], views: Sequence[View], stamp: float) -> Iterator[View]:
+        """Somebody is lost from when a look misses them, or none is worth taking, until one finds them."""
+        sighted = [{one.person for one in view.sightings if one.person is not None} for view in views]
+        in_sight = {one.person for scene in scenes for one in scene.expected if is_worth_a_look(one)}
+        self._lost |= {person for view in views for person in view.missed} | self._turns.keys() - in_sight
+        self._lost = (self._lost & self._turns.keys()).difference(*sighted)
+        for scene, view, own in zip(scenes, views, sighted):
+            layers = self._figures[scene.camera.name].layers(scene, stamp, own, self._lost) if scene.picture else []
+            yield replace(view, layers=tuple(layers)) if layers else view
 
     def rehearse(self, camera: Camera, joints: dict[int, np.ndarray], sighting: Sighting) -> None:
         """Run each network and kernel once."""

@@ -1,11 +1,13 @@
 """How the tracked people should appear in a view: where to crop, who hides whom, and whose a sighting is."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from actpose.body.joints import BONES, HEAD, JOINT_OF_KEYPOINT, JOINTS, KEYPOINTS, NECK, PELVIS, mirrored
+from actpose.body.joints import BONE_RADII, BONES, JOINT_OF_KEYPOINT, JOINTS, KEYPOINTS, NECK, PELVIS, mirrored
 from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
 from actpose.cues.crop import Crop
@@ -15,7 +17,6 @@ _LIMB_KEYPOINTS = np.array([index for index, name in enumerate(KEYPOINTS) if nam
 _LIMB_JOINTS = JOINT_OF_KEYPOINT[_LIMB_KEYPOINTS]
 _EITHER_SIDE = np.array([_LIMB_JOINTS, np.array(mirrored(JOINTS))[_LIMB_JOINTS]])
 _BONES = np.array(BONES)
-_BONE_RADII = np.array([0.18 if child == NECK else 0.13 if child == HEAD else 0.08 for _, child in BONES])
 
 _FLESH = np.array([0.17 if name == "head" else 0.12 if name.endswith("wrist") else 0.05 for name in JOINTS])
 """Metres by which the body reaches beyond each joint."""
@@ -25,6 +26,8 @@ _NARROW_STRETCH = 1.1
 _FARTHEST_MATCH = 0.5
 _SAME_PERSON = 0.2
 _MOSTLY = 0.8
+_FAR = 2e4
+"""Pixels. A joint beside the camera projects to farther than can be drawn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,15 @@ class ProjectedTrack:
         """The least and the greatest pixel, `margin` metres out from the joints."""
         reach = margin * self.scale
         return np.nanmin(self.pixels, axis=0) - reach, np.nanmax(self.pixels, axis=0) + reach
+
+    def draw(self, canvas: np.ndarray, image_from_layer: np.ndarray, margin: float) -> None:
+        """Set the pixels to 1 that the body covers, were it `margin` metres stouter."""
+        layer_from_image = cv2.invertAffineTransform(image_from_layer.astype(float))
+        ends = cv2.transform(self.pixels[_BONES].clip(-_FAR, _FAR), layer_from_image)
+        widths = 2 * (BONE_RADII + margin) * self.scale * np.sqrt(np.linalg.det(layer_from_image[:, :2]))
+        for (start, end), width in zip(ends.round().tolist(), widths.clip(1, len(canvas)).tolist()):
+            if math.isfinite(start[0] + end[0]):
+                cv2.line(canvas, (int(start[0]), int(start[1])), (int(end[0]), int(end[1])), 1, round(width))
 
     def mismatch(self, sighting: Sighting) -> float:
         """Metres, whichever way round the sighting has left and right."""
@@ -148,5 +160,5 @@ def _mark_covered(pixels: np.ndarray, cover: np.ndarray, scale: float, covered: 
         for joint in range(len(pixels)):
             x, y = pixels[joint, 0] - start[0], pixels[joint, 1] - start[1]
             along = min(max((x * dx + y * dy) / (dx * dx + dy * dy + 1e-9), 0.0), 1.0)
-            if np.hypot(x - along * dx, y - along * dy) < _BONE_RADII[bone] * scale:
+            if np.hypot(x - along * dx, y - along * dy) < BONE_RADII[bone] * scale:
                 covered[joint] = True

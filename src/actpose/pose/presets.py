@@ -9,6 +9,7 @@ from actpose.pose.costs.posture import action_postures, usual_posture, usual_sha
 from actpose.pose.costs.support import Support
 from actpose.pose.measurements.components import ComponentModel
 from actpose.pose.measurements.depth import DepthModel, with_true_size
+from actpose.pose.measurements.figures import FigureModel
 from actpose.pose.measurements.keypoints import KeypointModel
 from actpose.pose.measurements.model import Detection, MeasurementModel
 from actpose.pose.measurements.silhouettes import SilhouetteModel
@@ -39,7 +40,7 @@ class Preset:
 
 PRESETS = {
     "keypoints": Preset(
-        models=[DepthModel, KeypointModel],
+        models=[DepthModel, KeypointModel, FigureModel],
         priors={Support.of: 1.0, Limits.of: 1.0, usual_posture: 1.0},
         solver=GuidedGaussNewton,
         refiners=[with_true_size],

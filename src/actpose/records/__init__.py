@@ -103,6 +103,13 @@ SILHOUETTES = "silhouettes"
 SOLID, UNSURE, EDGE = 1, 2, 4
 """Foreground; a shadow or an occluder, where somebody may or may not be; an edge."""
 
+FIGURE, FLOW = "figure", "flow"
+"""The names of float32 layers around somebody whom the network has lost.
+
+One has the log odds that a pixel shows that person. The other has (x, y), the way that it has moved since the camera's
+previous frame, in pixels of the picture.
+"""
+
 APPEARANCE = "appearance"
 """The name of a uint8 layer that shows one person."""
 APPEARANCE_SHAPE = (32, 24, 8)

@@ -30,6 +30,8 @@ class Track:
         self.solution: Solution | None = None
         """The last that was accepted; None while the pose is only a first guess."""
         self.restart(body)
+        self.earlier_links = self.filter.links
+        """Before the latest prediction."""
 
     @property
     def joints(self) -> np.ndarray:
@@ -43,6 +45,7 @@ class Track:
     def predict(self, stamp: float) -> None:
         seconds = max(stamp - self.stamp, 0.0)
         self.stamp += seconds
+        self.earlier_links = self.filter.links
         self.filter.predict(seconds)
 
     def update(self, prediction: Gaussian, solution: Solution, verdict: Verdict) -> None:

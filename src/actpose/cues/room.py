@@ -1,0 +1,64 @@
+"""What a camera would show without the people, learned while they are there."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from actpose.cameras.camera import Camera
+from actpose.cues.foreground import Cutout, has_moved, reduced
+from actpose.cues.foreground_model import Background
+from actpose.cues.projected import ProjectedTrack
+from actpose.records.components import FOREGROUND, ROOM
+
+UNKNOWN = 255
+"""The state of a pixel that has never been seen without somebody before it."""
+
+_LONGEST_SIDE = 400
+_MARGIN = 0.15
+"""Metres around a body that it may cover."""
+_UPHEAVAL = 0.5
+"""If such a share of the picture is new, the camera has moved or the lights have changed."""
+
+
+class Room:
+    """It starts anew whenever the camera moves, and knows nothing until that is at rest again."""
+
+    def __init__(self) -> None:
+        self._camera: Camera | None = None
+        self._background: Background | None = None
+        self._unknown = np.zeros((0, 0), bool)
+
+    def cut_out(
+        self, camera: Camera, rgb: np.ndarray, stamp: float, people: Sequence[ProjectedTrack], sighted: Sequence[int]
+    ) -> Cutout | None:
+        """The people in `sighted` are certainly where they are expected."""
+        if self._camera is None or has_moved(self._camera, camera):
+            self._camera, self._background = camera, None
+            return None
+        rgb, shrink = reduced(rgb, _LONGEST_SIDE)
+        self._background = self._background or self._first(rgb)
+        states = self._background.segment(rgb, stamp, [np.concatenate(one.box(_MARGIN)) / shrink for one in people])
+        cutout = Cutout(rgb, states, shrink)
+
+        covered, certain = np.zeros((2, *states.shape), np.uint8)
+        for one in people:
+            one.draw(covered, cutout.image_from_layer(), _MARGIN)
+            if one.person in sighted:
+                one.draw(certain, cutout.image_from_layer(), 0.0)
+        if np.count_nonzero(states[covered == 0] == FOREGROUND) > _UPHEAVAL * np.count_nonzero(covered == 0):
+            self._background = None
+            return None
+
+        if (uncovered := self._unknown & (covered == 0)).any():
+            self._background.replace(rgb, np.s_[:, :], uncovered)
+            states[uncovered] = ROOM
+        # Where somebody is and nothing differs, they were there from the start, or furniture hides them.
+        self._unknown &= covered > 0
+        self._unknown |= cv2.dilate(certain & (states == ROOM), np.ones((3, 3))) > 0
+        states[self._unknown] = UNKNOWN
+        return cutout
+
+    def _first(self, rgb: np.ndarray) -> Background:
+        self._unknown = np.ones(rgb.shape[:2], bool)
+        return Background([rgb])

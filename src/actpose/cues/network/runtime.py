@@ -12,6 +12,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from actpose.cues.crop import Crop
+from actpose.cues.exposure import exposed
 from actpose.cues.network import weights
 
 _HEADROOM = 1.1
@@ -83,7 +84,7 @@ class Network:
 
     def run(self, rgb: np.ndarray, crop: Crop) -> list[np.ndarray]:
         recipe = self.recipe
-        pixels = crop.cut(rgb, recipe.side, *recipe.part, recipe.border)
+        pixels = exposed(crop.cut(rgb, recipe.side, *recipe.part, recipe.border))
         scale = (1 - recipe.black) / 255
         cv2.addWeighted(pixels, scale, pixels, 0, recipe.black, self._interpreter.tensor(0)()[0], cv2.CV_32F)
         self._interpreter.invoke()

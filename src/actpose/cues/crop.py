@@ -7,6 +7,8 @@ import numpy as np
 
 _SIDE_PER_REACH = 2.5
 """The landmark network expects the hips in the middle, and the farthest point 0.4 of the side away."""
+_VARIANTS = ((1.0, 0), (1.4, 0), (1.2, 40), (1.2, -40), (0.75, 0), (1.4, 0), (1.3, 80), (1.3, -80))
+"""Zooms and degrees. A wider crop helps most, since the network sizes that of a foreshortened body too small."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,11 @@ class Crop:
     @property
     def side(self) -> float:
         return 2 * float(np.hypot(*self.up))
+
+    def varied(self, attempt: int) -> "Crop":
+        """What to try after so many attempts have failed."""
+        zoom, degrees = _VARIANTS[attempt % len(_VARIANTS)]
+        return Crop(self.centre, cv2.getRotationMatrix2D((0, 0), degrees, zoom)[:, :2] @ self.up)
 
     def turn(self) -> np.ndarray:
         """(2, 2): an offset in the crop, in units of its side, to one in the image."""

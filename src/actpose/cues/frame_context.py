@@ -21,13 +21,13 @@ class FrameContext:
     sightings: list[Sighting] = field(default_factory=list)
     """Their `person` is who was looked for, if anybody."""
     missed: list[int] = field(default_factory=list)
-    strangers: list[ProjectedTrack] = field(default_factory=list)
+    candidates: list[ProjectedTrack] = field(default_factory=list)
     """Whom the search has found here in this frame."""
 
     @property
     def known(self) -> list[ProjectedTrack]:
         """Those whom the search need not find. Somebody who was missed may be anywhere."""
-        return [outline for outline in self.expected if outline.person not in self.missed] + self.strangers
+        return [outline for outline in self.expected if outline.person not in self.missed] + self.candidates
 
     def rgb(self) -> np.ndarray:
         assert self.picture

@@ -11,20 +11,24 @@ from actpose.cameras.camera import Camera
 from actpose.cues.detectors import OwnDetector
 from actpose.cues.figures import Figures
 from actpose.cues.frame_context import FrameContext
-from actpose.cues.network.landmarks import NARROW, Landmarks
+from actpose.cues.network.landmarks import NARROW, Inference, Landmarks
 from actpose.cues.network.search import PersonSearch
-from actpose.cues.projected import project_tracks
+from actpose.cues.projected import ProjectedTrack, project_tracks
 from actpose.cues.scheduler import ViewScheduler, is_worth_a_look
 from actpose.records import FrameSet, Observations, People, Sighting, Site, Skeleton, View
 from actpose.settings import Settings
 
 _LONGEST_EXTRAPOLATION = 0.2
 _OFF_CENTRE = 0.08
+_PLAIN_TO_SEE = 0.65
+"""The mean confidence of a sighting."""
 _SPARE_LOOKS = 1.2
 """For each camera. So with few cameras too, somebody still is not looked at in every frame."""
 _NEW_SECONDS, _NEW_LOOKS = 0.2, 4
 """Until somebody's speed is known, a lone look from a camera that is out of line would throw them off."""
 _STILL_SHARE = 0.5
+_SLOW_INTERVAL = 0.15
+"""Seconds between frames from which even somebody still gets all their looks: they may fall meanwhile."""
 _BRISK_SPEED = 0.6
 """Metres a second of the quickest joints, from which a person gets all their looks."""
 
@@ -39,9 +43,10 @@ class KeypointCue:
         self.reset()
 
     def reset(self) -> None:
-        self._turns: dict[int, ViewScheduler] = {}
+        self._schedulers: dict[int, ViewScheduler] = {}
         self._figures: dict[str, Figures] = defaultdict(Figures)
         self._lost: set[int] = set()
+        self._stamp = -np.inf
         if "search" in vars(self):
             self.search.reset()
 
@@ -67,13 +72,14 @@ class KeypointCue:
             )
             for frame in frames.frames
         ]
+        interval, self._stamp = min(frames.stamp - self._stamp, _SLOW_INTERVAL), frames.stamp
         if pictured := [scene for scene in scenes if scene.picture]:
-            self._turns = {
-                one.person: self._turns.get(one.person) or ViewScheduler(frames.stamp) for one in people.skeletons
+            self._schedulers = {
+                one.person: self._schedulers.get(one.person) or ViewScheduler(frames.stamp) for one in people.skeletons
             }
             in_full = min(self._settings.looks, _SPARE_LOOKS * len(pictured))
-            wanted = {one.person: in_full * _need(one) for one in people.skeletons}
-            new = [person for person, turns in self._turns.items() if frames.stamp - turns.since < _NEW_SECONDS]
+            wanted = {one.person: in_full * max(_need(one), interval / _SLOW_INTERVAL) for one in people.skeletons}
+            new = [person for person, own in self._schedulers.items() if frames.stamp - own.since < _NEW_SECONDS]
             wanted |= dict.fromkeys(new, min(len(pictured), _NEW_LOOKS))
             rationing = min(1.0, self._settings.most_looks / (sum(wanted.values()) or 1))
             for person, looks in wanted.items():
@@ -86,8 +92,8 @@ class KeypointCue:
         """Somebody is lost from when a look misses them, or none is worth taking, until one finds them."""
         sighted = [{one.person for one in view.sightings if one.person is not None} for view in views]
         in_sight = {one.person for scene in scenes for one in scene.expected if is_worth_a_look(one)}
-        self._lost |= {person for view in views for person in view.missed} | self._turns.keys() - in_sight
-        self._lost = (self._lost & self._turns.keys()).difference(*sighted)
+        self._lost |= {person for view in views for person in view.missed} | self._schedulers.keys() - in_sight
+        self._lost = (self._lost & self._schedulers.keys()).difference(*sighted)
         for scene, view, own in zip(scenes, views, sighted):
             layers = self._figures[scene.camera.name].layers(scene, stamp, own, self._lost) if scene.picture else []
             yield replace(view, layers=tuple(layers)) if layers else view
@@ -103,17 +109,29 @@ class KeypointCue:
         views = {
             scene: one for scene in scenes for one in scene.expected if one.person == person and is_worth_a_look(one)
         }
-        for scene in self._turns[person].choose(views, stamp, looks):
-            crop = views[scene].crop()
-            look = self._narrow.infer(scene.rgb(), crop)
-            # A lone view has no other to make up for a crop that was off.
-            if look and len(views) == 1 and np.hypot(*(look.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
-                look = self.search.landmarks.infer(scene.rgb(), look.crop) or look
-            self._turns[person].record(scene, stamp, look.sighting if look else None, views[scene])
-            if look:
-                scene.sightings.append(replace(look.sighting, person=person))
+        for scene in self._schedulers[person].choose(views, stamp, looks):
+            inference = self._infer(scene, views[scene], is_lone=len(views) == 1)
+            self._schedulers[person].record(scene, stamp, inference.sighting if inference else None, views[scene])
+            if inference:
+                scene.sightings.append(replace(inference.sighting, person=person))
             else:
                 scene.missed.append(person)
+
+    def _infer(self, scene: FrameContext, expected: ProjectedTrack, is_lone: bool) -> Inference | None:
+        """For somebody who is lost, each look tries another crop. One that works stays until they are plain to see."""
+        attempts = self._schedulers[expected.person].attempts
+        attempts[name := scene.camera.name] += expected.person in self._lost
+        crop = expected.crop().varied(attempts[name])
+        if attempts[name]:
+            inference = self.search.landmarks.infer(scene.rgb(), crop)
+        else:
+            inference = self._narrow.infer(scene.rgb(), crop)
+            # A lone view has no other to make up for a crop that was off.
+            if inference and is_lone and np.hypot(*(inference.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
+                inference = self.search.landmarks.infer(scene.rgb(), inference.crop) or inference
+        if inference and inference.sighting.confidence.mean() > _PLAIN_TO_SEE:
+            attempts[name] = 0
+        return inference
 
 
 def _need(skeleton: Skeleton) -> float:

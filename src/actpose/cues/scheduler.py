@@ -1,5 +1,6 @@
 """Views take turns: which of them get a look at a person in this frame."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,7 +19,7 @@ _ASTRAY = 0.35
 
 @dataclass
 class ViewScheduler:
-    """The looks at one person."""
+    """Shares out the looks at one person among the cameras. A look is one run of the landmark network."""
 
     since: float
     credit: float = 0.0
@@ -26,6 +27,8 @@ class ViewScheduler:
     """When each camera last had its turn."""
     yields: dict[str, float] = field(default_factory=dict)
     """The running mean of what each camera's looks were worth, from 0 to 1."""
+    attempts: Counter[str] = field(default_factory=Counter)
+    """Which of `Crop.varied` each camera has come to."""
 
     def choose(self, views: dict[FrameContext, ProjectedTrack], stamp: float, looks: float) -> list[FrameContext]:
         """About `looks` of the views; fractions are carried over to the next frame."""

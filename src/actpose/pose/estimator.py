@@ -54,7 +54,7 @@ class PoseEstimator:
 
         for model in self._models:
             for detection in model.detect(observations, roster.active):
-                self._try_to_start(detection)
+                self._try_to_start(self._preset.refined(detection, observations))
         roster.drop_doubles()
         if self.history:
             self.history.end_all_but(roster.active)

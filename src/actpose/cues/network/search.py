@@ -1,8 +1,9 @@
 """Finding people who are not tracked yet, at a bounded cost."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, product
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from actpose.cues.crop import Crop
 from actpose.cues.frame_context import FrameContext
 from actpose.cues.network import tiles
 from actpose.cues.network.detector import Detector
-from actpose.cues.network.landmarks import WHOLE, Landmarks
+from actpose.cues.network.landmarks import WHOLE, Inference, Landmarks
 from actpose.cues.projected import is_explained, project_tracks
 from actpose.records import Picture, Sighting
 from actpose.settings.tracking import KeypointSettings
@@ -23,17 +24,25 @@ _WHOLE_INTERVAL = 0.19
 """Between searches of a picture in which everything moves, as it does when the camera does."""
 _SWEEP_SHARE = 0.2
 """Of the search rate, what goes to places where nothing moves."""
+_SURVEY_SHARE, _IDLE_SURVEY_SHARE = 0.5, 3.0
+"""The same while a camera is new: for a lone one, and while there is nobody to follow."""
 _LONGEST_DEBT = 0.25
 """Seconds for which the search may rest after a costly find, so that the next person is not kept waiting."""
 _MOST_WITNESSES = 3
-_MOST_FOLLOWING_LOOKS = 2
+_MOST_FOLLOWING_LOOKS, _MOST_FAINT_LOOKS = 2, 8
+_MOST_FAILURES = 3
+_FAINT = 0.6
+"""The mean confidence below which a figure needs more looks to prove itself."""
 
 
 @dataclass(frozen=True)
 class _Lead:
+    """A place to look at again in the next frame."""
+
     camera: str
     crop: Crop
-    looks: int
+    looks: int = 0
+    failures: int = 0
 
 
 class PersonSearch:
@@ -46,9 +55,11 @@ class PersonSearch:
     def reset(self) -> None:
         self._tiles: dict[str, tiles.Tiles] = defaultdict(tiles.Tiles)
         self._searched: dict[str, float] = {}
-        self._stamp = self._watched = self._swept = -np.inf
-        self._credit = 0.0
-        self._turn = 0
+        self._surveys: dict[str, list[Crop]] = {}
+        self._sweeps: Counter[str] = Counter()
+        self._stamp = self._watched = -np.inf
+        self._credit = self._sweep_credit = 0.0
+        self._rounds = 0
         self._leads: list[_Lead] = []
 
     def run(self, scenes: Sequence[FrameContext], stamp: float, tracked: int) -> None:
@@ -57,75 +68,89 @@ class PersonSearch:
         # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
         carried = max(self._credit, -_LONGEST_DEBT * self._rate)
         self._credit = min(carried + self._rate * (stamp - self._stamp), 2 * self._rate)
-        self._stamp = stamp
+        seconds, self._stamp = min(stamp - self._stamp, _LONGEST_DEBT), stamp
         self._follow(scenes)
-        for scene, tile in self._places(scenes, stamp):
+        for scene, tile in chain(self._still_places(scenes, seconds), self._stirring_places(scenes, stamp)):
             self._searched[scene.camera.name] = stamp
             self._credit -= 1
-            for crop in self._detector.find(scene.rgb(), tile):
-                if (joints := self._meet(scene, crop)) is not None:
+            for find in self._detector.find(scene.rgb(), tile):
+                if (joints := self._meet(scene, find.crop, may_retry=find.is_clear)) is not None:
                     self._ask_other_views([other for other in scenes if other is not scene], joints)
 
     def in_picture(self, camera: Camera, picture: Picture, closely: bool = True) -> list[Sighting]:
         """Everybody in one picture, whatever it costs. Of the camera's pose, only which way is up matters."""
         scene = FrameContext(camera, picture, [])
         for tile in [tiles.whole(camera), *(tiles.parts(camera) if closely else ())]:
-            for crop in self._detector.find(picture.rgb(), tile):
-                self._meet(scene, crop)
+            for find in self._detector.find(picture.rgb(), tile):
+                self._meet(scene, find.crop)
         self._leads = []
         return scene.sightings
 
     def _follow(self, scenes: Sequence[FrameContext]) -> None:
-        """Look again at the last frames' strangers, unless they are tracked by now. One sighting proves little."""
+        """Look again at the last frames' finds, unless they are tracked by now. One sighting proves little."""
         leads, self._leads = self._leads, []
-        for lead in leads:
-            for scene in scenes:
-                if scene.camera.name == lead.camera:
-                    self._meet(scene, lead.crop, lead.looks)
+        for lead, scene in product(leads, scenes):
+            if scene.camera.name == lead.camera and not _is_known(lead.crop, scene):
+                self._credit -= 1
+                self._note(scene, self.landmarks.infer(scene.rgb(), lead.crop.varied(lead.failures)), lead)
 
-    def _places(self, scenes: Sequence[FrameContext], stamp: float) -> Iterator[tuple[FrameContext, Crop]]:
-        if fresh := [scene for scene in scenes if scene.camera.name not in self._searched]:
-            yield from ((scene, tiles.whole(scene.camera)) for scene in fresh)
-            closer = ((scene, tile) for scene in fresh for tile in tiles.parts(scene.camera)[:6])
-            yield from (place for place in closer if not place[0].known and self._credit > 0)
+    def _still_places(self, scenes: Sequence[FrameContext], seconds: float) -> Iterator[tuple[FrameContext, Crop]]:
+        for scene in scenes:
+            if scene.camera.name not in self._surveys:
+                self._surveys[scene.camera.name] = tiles.survey(scene.camera)
+                yield scene, tiles.whole(scene.camera)
+
+        share = _SWEEP_SHARE
+        if any(self._surveys[scene.camera.name] for scene in scenes):
+            is_idle = not any(scene.expected or scene.candidates for scene in scenes)
+            share = _IDLE_SURVEY_SHARE if is_idle else max(_SURVEY_SHARE / len(scenes), share)
+        self._sweep_credit += share * self._rate * seconds
+        while self._sweep_credit >= 1:
+            self._sweep_credit -= 1
+            scene = min(scenes, key=lambda scene: self._sweeps[scene.camera.name])
+            self._sweeps[name := scene.camera.name] += 1
+            survey = self._surveys[name]
+            yield scene, survey.pop(0) if survey else tiles.sweep(scene.camera, self._sweeps[name])
+
+    def _stirring_places(self, scenes: Sequence[FrameContext], stamp: float) -> Iterator[tuple[FrameContext, Crop]]:
         if stamp - self._watched < _WATCH_INTERVAL:
             return
         self._watched = stamp
-        longest_ago = sorted(scenes, key=lambda scene: self._searched[scene.camera.name])
         stirring = [
             (scene, moving)
-            for scene in longest_ago
+            for scene in sorted(scenes, key=lambda scene: self._searched[scene.camera.name])
             if (moving := self._tiles[scene.camera.name].moving(scene.camera, scene.luma(), scene.known))
         ]
-        if self._credit <= 0 or not scenes:
-            return
-        self._turn += 1
-        if (stamp - self._swept) * self._rate * _SWEEP_SHARE >= 1:
-            self._swept = stamp
-            scene = longest_ago[0]
-            yield scene, self._tiles[scene.camera.name].next_in_sweep(scene.camera)
-        if stirring:
+        if stirring and self._credit > 0:
+            self._rounds += 1
             scene, moving = stirring[0]
-            tile = moving[self._turn % min(len(moving), 2)]
+            tile = moving[self._rounds % min(len(moving), 2)]
             is_all = tile.side >= max(scene.camera.lens.size)
             if not is_all or stamp - self._searched[scene.camera.name] >= _WHOLE_INTERVAL:
                 yield scene, tile
 
-    def _meet(self, scene: FrameContext, crop: Crop, earlier_looks: int = 0) -> np.ndarray | None:
+    def _meet(self, scene: FrameContext, crop: Crop, may_retry: bool = False) -> np.ndarray | None:
         """Look closely. If that shows somebody new, note the sighting and return roughly where their joints are."""
-        if any(outline.holds(crop) for outline in scene.known):
+        if _is_known(crop, scene):
             return None
-        look = (self.landmarks.infer if earlier_looks else self.landmarks.settle)(scene.rgb(), crop)
-        self._credit -= 2 if look and not earlier_looks else 1
-        if look is None or any(is_explained(look.sighting, outline) for outline in scene.known):
+        inference = self.landmarks.settle(scene.rgb(), crop)
+        self._credit -= 2 if inference else 1
+        return self._note(scene, inference, _Lead(scene.camera.name, crop)) if inference or may_retry else None
+
+    def _note(self, scene: FrameContext, inference: Inference | None, lead: _Lead) -> np.ndarray | None:
+        if inference is None:
+            if lead.failures < _MOST_FAILURES and len(self._leads) < _MOST_FAILURES and self._credit > -self._rate:
+                self._leads.append(replace(lead, failures=lead.failures + 1))
             return None
-        camera, sighting = scene.camera, look.sighting
+        camera, sighting = scene.camera, inference.sighting
+        if any(is_explained(sighting, outline) for outline in scene.known):
+            return None
         rays = camera.rays(sighting.keypoints)
         joints = joints_from_keypoints(rough_keypoints(camera.centre, rays, sighting.confidence, sighting.depths))
         scene.sightings.append(sighting)
-        if earlier_looks < _MOST_FOLLOWING_LOOKS:
-            self._leads.append(_Lead(camera.name, look.crop, earlier_looks + 1))
-        scene.strangers += project_tracks(camera, {-1: joints})
+        if lead.looks < (_MOST_FAINT_LOOKS if sighting.confidence.mean() < _FAINT else _MOST_FOLLOWING_LOOKS):
+            self._leads.append(replace(lead, crop=inference.crop, looks=lead.looks + 1, failures=min(lead.failures, 1)))
+        scene.candidates += project_tracks(camera, {-1: joints})
         return joints
 
     def _ask_other_views(self, scenes: Sequence[FrameContext], joints: np.ndarray) -> None:
@@ -137,3 +162,7 @@ class PersonSearch:
                 # The distance from the first camera is a guess, so the crop leaves room for error.
                 crop = outline.crop()
                 witnesses += self._meet(scene, Crop(crop.centre, 1.2 * crop.up)) is not None
+
+
+def _is_known(crop: Crop, scene: FrameContext) -> bool:
+    return any(outline.holds(crop) for outline in scene.known)

@@ -15,12 +15,15 @@ _CHANGE = 14
 _LEAST_CELLS = 6
 _TRACKED_MARGIN = 0.35
 _JOINING = np.ones((5, 5), np.uint8)
+_FINEST_SIDE = 520
+"""Pixels. The detector finds those who span a third of a tile, so this is for people of 170."""
+_TILE_STEP = 0.75
+_QUARTER_TURN = np.array([[0, -1], [1, 0]])
 
 
 class Tiles:
     def __init__(self) -> None:
         self._before: np.ndarray | None = None
-        self._swept = 0
 
     def moving(self, camera: Camera, luma: np.ndarray, tracked: Sequence[ProjectedTrack]) -> list[Crop]:
         """Tiles around what has changed since the last call, away from the tracked people; the largest first."""
@@ -41,35 +44,46 @@ class Tiles:
         longest = max(camera.lens.size)
         return [_tile(camera, box[:2] + box[2:] / 2, np.clip(2 * box[2:].max(), longest / 5, longest)) for box in boxes]
 
-    def next_in_sweep(self, camera: Camera) -> Crop:
-        """For people who keep still: the whole picture and, every other time, a part of it."""
-        self._swept += 1
-        if self._swept % 2:
-            return whole(camera)
-        tiles = parts(camera)
-        return tiles[self._swept // 2 % len(tiles)]
+
+def whole(camera: Camera, quarters: int = 0) -> Crop:
+    return _tile(camera, np.array(camera.lens.size) / 2, max(camera.lens.size), quarters)
 
 
-def whole(camera: Camera) -> Crop:
-    return _tile(camera, np.array(camera.lens.size) / 2, max(camera.lens.size))
-
-
-def parts(camera: Camera) -> list[Crop]:
-    """Overlapping tiles that cover the picture at two magnifications."""
-    tiles = []
-    for side in (0.6 * max(camera.lens.size), 0.33 * max(camera.lens.size)):
+def parts(camera: Camera, quarters: int = 0, magnifications: Sequence[int] = (0, 1)) -> list[Crop]:
+    """Overlapping tiles that cover the picture, at a middling and at a high magnification."""
+    longest, tiles = max(camera.lens.size), []
+    finest = np.clip(_FINEST_SIDE, longest / 4, longest / 3)
+    for side in np.array([np.sqrt(finest * longest), finest])[list(magnifications)]:
         columns, rows = (
-            np.linspace(side / 2, length - side / 2, int(np.ceil((length - side) / (0.7 * side))) + 1)
+            np.linspace(side / 2, length - side / 2, int(np.ceil((length - side) / (_TILE_STEP * side))) + 1)
             if length > 1.15 * side
             else [length / 2]
             for length in camera.lens.size
         )
-        tiles += [_tile(camera, np.array([x, y]), side) for y in rows for x in columns]
+        tiles += [_tile(camera, np.array([x, y]), side, quarters) for y in rows for x in columns]
     return tiles
 
 
-def _tile(camera: Camera, centre: np.ndarray, side: float) -> Crop:
-    """Turned by quarters so that people stand upright in it, however the camera is mounted."""
+def survey(camera: Camera) -> list[Crop]:
+    """What a new camera is searched with, for people who keep still.
+
+    The detector finds those who lie in some turns of a tile and not in others.
+    """
+    is_large = max(camera.lens.size) > 2 * _FINEST_SIDE
+    upright = parts(camera, magnifications=(0, 1) if is_large else (0,))
+    turned = [tile for quarters in (1, 3, 2) for tile in (whole(camera, quarters), *parts(camera, quarters, (0,)))]
+    return upright + turned
+
+
+def sweep(camera: Camera, count: int) -> Crop:
+    """After the survey: the whole picture and, every other time, a part of it. Each round turns them further."""
+    rounds, index = divmod(count // 2, len(parts(camera)))
+    return parts(camera, rounds)[index] if count % 2 else whole(camera, count // 2)
+
+
+def _tile(camera: Camera, centre: np.ndarray, side: float, quarters: int = 0) -> Crop:
+    """Turned so that people stand upright in it, however the camera is mounted, and then by so many quarters."""
     up = camera.rotation[2, :2]
     axis = int(abs(up[1]) + 0.1 >= abs(up[0]))
-    return Crop(centre, np.eye(2)[axis] * (side / 2 if up[axis] > 0.1 else -side / 2))
+    upright = np.eye(2)[axis] * (side / 2 if up[axis] > 0.1 else -side / 2)
+    return Crop(centre, np.linalg.matrix_power(_QUARTER_TURN, quarters % 4) @ upright)

@@ -53,7 +53,9 @@ class FigureModel:
                 figures.append(figure := _SeenFigure(view.camera, own[FIGURE], track.joints))
                 terms.append(figure.term)
                 if FLOW in own and (before := self._cameras.get(view.camera.name)):
-                    terms.append(_moved(track.earlier_links[KEYPOINT_LINKS], before, view.camera, own[FLOW], own[FIGURE]))
+                    terms.append(
+                        _moved(track.earlier_links[KEYPOINT_LINKS], before, view.camera, own[FLOW], own[FIGURE])
+                    )
         if not figures:
             return None
         # The network seldom misses somebody who bends or crouches, and often somebody who lies.

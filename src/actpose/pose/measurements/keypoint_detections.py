@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from actpose.body.joints import KEYPOINTS
-from actpose.body.skeleton import LENGTHS, PARAMETER_INDEX, USUAL
+from actpose.body.skeleton import LENGTHS, PARAMETER_INDEX, SHAPE, USUAL
 from actpose.cameras.camera import Camera
 from actpose.pose.measurements.model import Detection
 from actpose.pose.rays import SURE, Rays
@@ -23,8 +23,13 @@ _STROLL = 0.5
 """Metres a second, for sightings of different frames."""
 _HIDING = 0.4
 """Metres beside a tracked pelvis that the person may hide."""
-_LEAST_KEYPOINTS, _LONE_CONFIDENCE = 7, 0.65
-"""So many keypoints must be seen, and by a lone view with this confidence."""
+_LEAST_KEYPOINTS = 5
+_LONE_KEYPOINTS, _LONE_CONFIDENCE = 7, 0.65
+"""A lone view that has fewer keypoints of this confidence is faint."""
+_FAINT_SIGHTINGS, _FAINT_SECONDS, _SAME_READING = 4, 2.0, 0.2
+"""So many faint sightings in so long, whose keypoints agree within these metres, are of a person."""
+_LYING_RISE = 0.7
+"""Of the trunk, over its length."""
 _STATURES = (0.45, 1.35)
 """From a toddler to a very tall adult, as shares of the usual."""
 _ANKLES = [KEYPOINTS.index(name) for name in ("left_ankle", "right_ankle")]
@@ -55,6 +60,7 @@ class KeypointDetections:
         self._rig = rig
         self._waiting: list[Rays] = []
         self._doubted: list[_Candidate] = []
+        self._faint: list[_Candidate] = []
 
     def among(self, unmatched: Sequence[Rays], tracked: np.ndarray, stamp: float) -> list[Detection]:
         """`tracked` are (n, 3) pelvises."""
@@ -84,9 +90,11 @@ class KeypointDetections:
         if self._rig.health[witnesses[0]].strays:
             tracked = tracked[:0]  # A camera that was knocked sees a double, whom the original would seem to hide.
         blind = sum(_is_in_plain_view(trunk, camera, tracked) for camera in others)
-        is_faint = np.sort(candidate.views[0].confidence)[-_LEAST_KEYPOINTS] < _LONE_CONFIDENCE
-        if is_lone and (blind >= 2 or is_faint):
+        is_faint = is_lone and np.sort(candidate.views[0].confidence)[-_LONE_KEYPOINTS] < _LONE_CONFIDENCE
+        if is_lone and blind >= 2:
             return False
+        if is_faint:
+            return _lies(candidate) and self._persists(candidate)
 
         # A figure on a poster stands upright, but not on the floor.
         feet = candidate.points[_ANKLES, 2].min()
@@ -98,10 +106,23 @@ class KeypointDetections:
         near = (one for one in self._doubted if np.linalg.norm(one.points[TRUNK] - trunk, axis=1).mean() < _SAME_FIGURE)
         if (earlier := next(near, None)) is None:
             self._doubted.append(candidate)
-        elif _has_moved(earlier, candidate) or not (is_floating or blind):
+        elif _has_moved(earlier, candidate, _MOVED) or not (is_floating or blind):
             self._doubted.remove(earlier)
             return True
         return False
+
+    def _persists(self, candidate: _Candidate) -> bool:
+        """The network is never sure of somebody who lies. But what it reads into furniture changes with each crop."""
+        stamp = candidate.views[0].stamp
+        self._faint = [*(one for one in self._faint if stamp - one.views[0].stamp < _FAINT_SECONDS), candidate]
+        alike = [one for one in self._faint if not _has_moved(one, candidate, _SAME_READING)]
+        return len(alike) >= _FAINT_SIGHTINGS
+
+
+def _lies(candidate: _Candidate) -> bool:
+    left_shoulder, right_shoulder, left_hip, right_hip = candidate.points[TRUNK]
+    trunk = left_shoulder + right_shoulder - left_hip - right_hip
+    return bool(abs(trunk[2]) < _LYING_RISE * np.linalg.norm(trunk))
 
 
 def _is_in_plain_view(trunk: np.ndarray, camera: Camera, tracked: np.ndarray) -> bool:
@@ -125,13 +146,14 @@ def _candidate(views: list[Rays]) -> _Candidate | None:
     body = body_from_keypoints(points)
     if not _STATURES[0] < body[LENGTHS].sum() / USUAL[LENGTHS].sum() < _STATURES[1]:
         return None
-    return _Candidate(body, views, points)
+    # A lone view cannot tell a size, and its rough depths would stretch the limbs.
+    return _Candidate(body if len(views) > 1 else body_from_keypoints(points, USUAL[SHAPE]), views, points)
 
 
-def _has_moved(before: _Candidate, now: _Candidate) -> bool:
+def _has_moved(before: _Candidate, now: _Candidate, metres: float) -> bool:
     view = now.views[0]
     apart = view.distances(before.points)[view.confidence > SURE]
-    return bool(np.count_nonzero(apart > _MOVED) >= _MOVED_KEYPOINTS)
+    return bool(np.count_nonzero(apart > metres) >= _MOVED_KEYPOINTS)
 
 
 def _groups(views: list[Rays]) -> list[list[Rays]]:

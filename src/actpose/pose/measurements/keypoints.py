@@ -109,7 +109,9 @@ class _Views:
 
     def _with_sides_repaired(self, view: Rays, expected: np.ndarray) -> Rays:
         mended, votes = repaired(view, expected, _PREDICTION_ERROR)
-        self._votes.add(view, votes)
+        # Without a face, a detector takes a back for a front.
+        if view.camera.lens.contains(view.camera.project(expected[:FACE])).all():
+            self._votes.add(view, votes)
         return mended
 
     def _terms(self, track: Track, views: Sequence[Rays], is_triangulated: bool) -> list[Term]:

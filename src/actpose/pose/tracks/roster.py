@@ -48,7 +48,10 @@ class Roster:
             return detection.distance(track.joints[0])
 
         def could_be(track: Track) -> bool:
-            away = detection.observations.stamp - track.seen_at
+            """A body that is held without its joints may be off by a step."""
+            stamp = detection.observations.stamp
+            unrecognised = stamp - min(track.joints_seen_at.max(), track.seen_at)
+            away = max(stamp - track.seen_at, min(unrecognised, _BRIDGED_SECONDS))
             return away > _MISSING_SECONDS and distance(track) < _LUNGE + _WALKING_SPEED * away
 
         return min(filter(could_be, self.active + self._lost), key=distance, default=None)

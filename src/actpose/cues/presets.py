@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from actpose.cues.clothes import ClothesCue
 from actpose.cues.depth import DepthCue
 from actpose.cues.screening import Screening
 from actpose.records import Frame, FrameSet, Layer, Observations, People, Site, View
@@ -49,7 +50,9 @@ class Combined:
 
 
 def make_cue(settings: Settings, site: Site, appearance: bool = False) -> Combined:
-    further = [DepthCue()] if settings.cues.kind == "keypoints" else []
+    further: list[LayerCue] = []
+    if settings.cues.kind == "keypoints":
+        further = [DepthCue(), ClothesCue()] if settings.pose.memory else [DepthCue()]
     return Combined(_main_cue(settings, site, appearance), Screening(site), further)
 
 

@@ -26,7 +26,7 @@ class PoseEstimator:
         uses_manifolds = settings.pose.prior != "none" and model.manifolds
         self._actions, manifolds = from_arrays(model.manifolds) if uses_manifolds else ([], None)
         self._library = PostureLibrary(manifolds)
-        self.roster = Roster(settings.pose.most_people, first_id)
+        self.roster = Roster(settings.pose, first_id)
         self.history: History | None = None
         """Set it before the first frame, to revise the result afterwards."""
         self._candidates = 0
@@ -46,7 +46,7 @@ class PoseEstimator:
         """`beliefs` are the latest outputs of stages 2 and 4. Stamps may repeat, but never go back."""
         roster = self.roster
         self._rig.update(observations)
-        roster.expire(observations.stamp)
+        observations = roster.begin(observations)
         for track in roster.active:
             track.predict(observations.stamp)
         for track in roster.active:
@@ -55,10 +55,10 @@ class PoseEstimator:
         for model in self._models:
             for detection in model.detect(observations, roster.active):
                 self._try_to_start(self._preset.refined(detection, observations))
-        roster.drop_doubles()
+        merged = roster.end(observations, self._rig.cameras)
         if self.history:
             self.history.end_all_but(roster.active)
-        return People(observations.stamp, tuple(track.skeleton() for track in roster.active))
+        return People(observations.stamp, tuple(track.skeleton() for track in roster.active), merged)
 
     def _fit(
         self, track: Track, observations: Observations, others: Sequence[Track], beliefs: Sequence[Actions] = ()

@@ -12,6 +12,7 @@ from actpose.pose.measurements.depth import DepthModel, with_true_size
 from actpose.pose.measurements.figures import FigureModel
 from actpose.pose.measurements.keypoints import KeypointModel
 from actpose.pose.measurements.model import Detection, MeasurementModel
+from actpose.pose.measurements.pictures import unless_flat
 from actpose.pose.measurements.silhouettes import SilhouetteModel
 from actpose.pose.problem import Prior, Solver
 from actpose.pose.rig.health import Rig
@@ -43,7 +44,7 @@ PRESETS = {
         models=[DepthModel, KeypointModel, FigureModel],
         priors={Support.of: 1.0, Limits.of: 1.0, usual_posture: 1.0},
         solver=GuidedGaussNewton,
-        refiners=[with_true_size],
+        refiners=[with_true_size, unless_flat],
     ),
     "silhouettes": Preset(
         models=[SilhouetteModel],

@@ -95,6 +95,10 @@ class DepthWindow:
         return (rays * metres[:, None])[metres > 0]
 
 
+def has_depth(view: View) -> bool:
+    return any(layer.name in _NAMES for layer in view.layers)
+
+
 def depth_windows(view: View, person: int | None) -> list[DepthWindow]:
     """At most one for a tracked person. For None, one for each sighting that matches nobody."""
     own = [layer for layer in view.layers if layer.person == person]

@@ -66,6 +66,16 @@ class PoseSettings(Group, frozen=True):
         int,
         Meta(description="People who are tracked at once. Beyond it, those nearest a camera are kept.", ge=1, le=100),
     ] = 12
+    area: Annotated[
+        tuple[Annotated[float, Meta(ge=-1e7, le=1e7)], ...],
+        Meta(description="Corners of a floor polygon, `x,y,x,y,...`, outside which there is nobody.", max_length=2000),
+    ] = ()
+    memory: Annotated[
+        float,
+        Meta(
+            description="Seconds for which somebody who left is known by their clothes. 0: never.", ge=0.0, le=86400.0
+        ),
+    ] = 600.0
     manifold_rounds: Annotated[int, Meta(description="Annealing rounds on the manifolds.", ge=0, le=100)] = 5
     full_rounds: Annotated[int, Meta(description="Annealing rounds in the full pose space.", ge=0, le=100)] = 10
     p1: Annotated[
@@ -81,3 +91,10 @@ class PoseSettings(Group, frozen=True):
     selectivity: Annotated[
         float, Meta(description="How strongly annealing favours particles of low energy.", ge=0.1, le=20.0)
     ] = 1.0
+
+    def __post_init__(self) -> None:
+        xs, ys = self.area[::2], self.area[1::2]
+        if self.area and (len(xs) != len(ys) or len(xs) < 3):
+            raise ValueError("give x and y of at least three corners")
+        if self.area and not sum((xs[i - 1] - xs[i]) * (ys[i - 1] + ys[i]) for i in range(len(xs))):
+            raise ValueError("its corners enclose nothing: give them in their order around the floor")

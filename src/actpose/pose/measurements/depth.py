@@ -6,11 +6,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from actpose.body.joints import ANKLES, JOINTS, NECK, PELVIS
+from actpose.body.joints import ANKLES, JOINTS
 from actpose.body.kinematics import joint_positions
 from actpose.body.patches import PATCH_COUNT, PATCH_PARTS
-from actpose.body.skeleton import GIRTHS, LENGTHS, USUAL
+from actpose.body.skeleton import GIRTHS, LENGTHS
 from actpose.body.surface import PARTS
+from actpose.body.traits import is_upright, stature
 from actpose.pose.costs.depth import DepthSurface
 from actpose.pose.costs.floor import AboveFloor
 from actpose.pose.measurements.model import Detection
@@ -46,6 +47,8 @@ _MODEL_ERRORS, _PATCH_JOINTS = map(np.array, zip(*(_of_part(list(PARTS)[part]) f
 _PATCH_WEIGHT = 0.3
 """Neighbouring patches err alike."""
 _NOISE_SHARE = 0.5
+_EXACT = 0.05
+"""Metres of noise up to which depth tells the distance better than the floor does."""
 _SHOWN_REACH, _HIDDEN_REACH = 0.35, 0.08
 """Metres by which a reading may be nearer than a limb that the detector sees, and than one that it does not."""
 _LEAST_PATCHES = 12
@@ -65,8 +68,6 @@ _PROVEN_SECONDS = 1.0
 """For so long a detector must have seen somebody, before depth alone holds them. It would hold a coat as well."""
 _UPRIGHT_HOLD_SECONDS = 5.0
 """Somebody upright is not lost by the detector for longer. Those who lie are held without limit."""
-_UPRIGHT = 0.7
-"""The trunk's rise over its length."""
 _HOLDING_SHARE, _MOST_ABSENT_SHARE = 0.5, 0.25
 """Of the patches with readings: so many must be borne out, and at most so many be seen through."""
 
@@ -92,18 +93,17 @@ class DepthModel:
         is_placed = any(_counts(term, track.filter.body)[0] >= _LEAST_PATCHES for term in terms)
         if is_placed or not is_shown.any():
             past.placed_at = track.stamp
-        elif (
-            track.stamp - past.placed_at > _MISPLACED_SECONDS
-            and (body := _ranged(track.filter.body, windows[0])) is not None
-        ):
-            track.filter.restart(body)
+        elif track.stamp - past.placed_at > _MISPLACED_SECONDS:
             past.placed_at = track.stamp
+            if (moved := _ranged(track.filter.body, windows[0])) is not None:
+                track.filter.restart(moved)
+        is_exact = is_placed and min(_noise(window, track.filter.body) for window in windows) < _EXACT
 
         def review(body: np.ndarray) -> Verdict:
             is_held = _may_hold(track, past) and any(_shows(*pair, body) for pair in zip(terms, windows))
             return Verdict(Presence.SEEN if is_held else Presence.UNSURE, np.zeros(len(JOINTS), bool))
 
-        return Measurement(lambda _near: [*terms, AboveFloor()], review, [window.eye for window in windows], is_placed)
+        return Measurement(lambda _near: [*terms, AboveFloor()], review, [window.eye for window in windows], is_exact)
 
     def detect(self, observations: Observations, tracks: Sequence[Track]) -> list[Detection]:
         """A shape alone does not tell a person from a heap of bedding."""
@@ -141,8 +141,12 @@ def _windows(observations: Observations, person: int | None, body: np.ndarray) -
     return [min(own, key=off_centre) if len(own) > 1 else own[0] for own in each_view if own]
 
 
+def _noise(window: DepthWindow, body: np.ndarray) -> float:
+    return depth_noise(float(np.linalg.norm(body[:3] - window.eye)))
+
+
 def _term(window: DepthWindow, body: np.ndarray, is_shown: np.ndarray) -> DepthSurface:
-    noise = depth_noise(float(np.linalg.norm(body[:3] - window.eye)))
+    noise = _noise(window, body)
     errors = np.hypot(_MODEL_ERRORS, _NOISE_SHARE * noise)
     reaches = np.where(is_shown[_PATCH_JOINTS], _SHOWN_REACH, _HIDDEN_REACH) + noise
     weights = np.full(PATCH_COUNT, _PATCH_WEIGHT)
@@ -160,7 +164,7 @@ def _ranged(body: np.ndarray, window: DepthWindow) -> np.ndarray | None:
     """The body that looks the same from the camera, and is as far as most readings say. None if they say nothing."""
     gaps, depths = _term(window, body, np.ones(len(JOINTS), bool)).gaps(body)
     scales = 1 + (gaps / depths)[np.isfinite(gaps)]
-    statures = scales * body[LENGTHS].sum() / USUAL[LENGTHS].sum()
+    statures = scales * stature(body)
     agree = np.abs(scales / scales[:, None] - 1) < _SAME_RANGE
     votes = agree.sum(axis=1) * (statures > _STATURES[0]) * (statures < _STATURES[1])
     if votes.max(initial=0) < max(_LEAST_PATCHES, len(scales) / 3):
@@ -169,7 +173,7 @@ def _ranged(body: np.ndarray, window: DepthWindow) -> np.ndarray | None:
     ranged = body.copy()
     ranged[:3] = window.eye + scale * (body[:3] - window.eye)
     ranged[LENGTHS] *= scale
-    ranged[GIRTHS] = (ranged[LENGTHS].sum() / USUAL[LENGTHS].sum()) ** _GIRTH_EXPONENT
+    ranged[GIRTHS] = stature(ranged) ** _GIRTH_EXPONENT
     return ranged
 
 
@@ -181,8 +185,7 @@ def _may_hold(track: Track, past: _Past) -> bool:
     detected_at = track.joints_seen_at.max()
     if detected_at - past.started_at < _PROVEN_SECONDS:
         return False
-    trunk = track.joints[NECK] - track.joints[PELVIS]
-    return bool(trunk[2] < _UPRIGHT * np.linalg.norm(trunk) or track.stamp - detected_at < _UPRIGHT_HOLD_SECONDS)
+    return not is_upright(track.filter.body) or track.stamp - detected_at < _UPRIGHT_HOLD_SECONDS
 
 
 def _shows(term: DepthSurface, window: DepthWindow, body: np.ndarray) -> bool:

@@ -3,12 +3,19 @@
 import logging
 import math
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.pose.measurements.model import Detection
+from actpose.pose.tracks.area import Area
+from actpose.pose.tracks.identities import Identities
+from actpose.pose.tracks.reflections import Reflections
 from actpose.pose.tracks.track import Track
+from actpose.records import Observations
+from actpose.records.depth import has_depth
+from actpose.settings.tracking import PoseSettings
 
 logger = logging.getLogger(__name__)
 
@@ -20,25 +27,55 @@ _MISSING_SECONDS = 0.15
 """Unseen for so long, a track may have strayed from its person."""
 _LUNGE, _WALKING_SPEED = 0.6, 1.0
 """Metres that somebody can get at once, and in each further second."""
+_AREA_MARGIN = 0.3
+"""Metres by which a track may stray from the area, so that nobody flickers at its edge."""
 _SAME_BODY = 0.25
 """Metres. Two people's trunks cannot be nearer."""
 
 
 class Roster:
-    def __init__(self, most_people: int, first_id: int) -> None:
+    def __init__(self, settings: PoseSettings, first_id: int) -> None:
         self.active: list[Track] = []
         self.next_id = first_id
+        self.identities = Identities(settings.memory)
         self._lost: list[Track] = []
-        self._most_people = most_people
+        self._most_people = settings.most_people
+        self._area = Area(settings.area)
+        self._reflections = Reflections()
         self._has_warned = False
 
     def clear(self) -> None:
         """Ids are not used again."""
         self.active, self._lost = [], []
+        self.identities.clear()
+        self._reflections = Reflections()
 
-    def expire(self, stamp: float) -> None:
-        self._lost += [track for track in self.active if stamp - track.seen_at > _BRIDGED_SECONDS]
-        self.active = [track for track in self.active if track not in self._lost]
+    def begin(self, observations: Observations) -> Observations:
+        """End the tracks whose time is up. Returns the observations, less the ids that clothes refute."""
+        self._expire(observations.stamp)
+        observations = self.identities.corrected(observations, self.active)
+        self._lose([track for track in self.active if self.identities.is_refuted(track, observations.stamp)])
+        return observations
+
+    def end(self, observations: Observations, cameras: Sequence[Camera]) -> dict[int, int]:
+        """After all tracks are fitted and started. Returns the old id for each young one that has just given way."""
+        self._lose([track for track in self.active if self._area.beyond(track.joints[0]) > _AREA_MARGIN])
+        self._drop_doubles()
+        # One camera tells distances too roughly to know a mirror image from somebody who stands opposite.
+        if len(cameras) > 1 or any(has_depth(view) for view in observations.views):
+            self._lose(self._reflections.among(self.active, np.array([camera.centre for camera in cameras])))
+        merged = self.identities.recognise(self.active)
+        if merged:
+            self._lost = [track for track in self._lost if track.id not in merged.values()]
+            self.active.sort(key=lambda track: track.id or 0)
+        return merged
+
+    def _lose(self, tracks: Sequence[Track]) -> None:
+        self._lost += tracks
+        self.active = [track for track in self.active if track not in tracks]
+
+    def _expire(self, stamp: float) -> None:
+        self._lose([track for track in self.active if stamp - track.seen_at > _BRIDGED_SECONDS])
         self._lost = [track for track in self._lost if stamp - track.seen_at < _REMEMBERED_SECONDS]
 
     def returning(self, detection: Detection) -> Track | None:
@@ -54,7 +91,8 @@ class Roster:
             away = max(stamp - track.seen_at, min(unrecognised, _BRIDGED_SECONDS))
             return away > _MISSING_SECONDS and distance(track) < _LUNGE + _WALKING_SPEED * away
 
-        return min(filter(could_be, self.active + self._lost), key=distance, default=None)
+        near = filter(could_be, self.active + self._lost)
+        return min((one for one in near if not self.identities.rules_out(one, detection)), key=distance, default=None)
 
     def is_taken(self, detection: Detection) -> bool:
         """A first guess is rough, so it must keep more than the usual distance from the tracks."""
@@ -62,22 +100,24 @@ class Roster:
 
     def start(self, track: Track, earlier: Track | None, cameras: Sequence[Camera]) -> bool:
         """Give a candidate an id, or that of the `earlier` track, which it replaces. False if there is no room."""
+        if self._area.beyond(track.joints[0]) > 0:
+            return False
         self.active = [other for other in self.active if other is not earlier]
         if not self._make_room(track, cameras):
             return False
         self._lost = [other for other in self._lost if other is not earlier]
         track.id = earlier.id if earlier else self.next_id
         self.next_id += earlier is None
+        self.identities.resume(track)
         self.active = sorted([*self.active, track], key=lambda each: each.id or 0)
         return True
 
-    def drop_doubles(self) -> None:
-        """Two tracks on one body: the younger counts as lost, and may yet step out from behind the other."""
-        kept: list[Track] = []
-        for track in self.active:
-            gaps = (np.linalg.norm(track.joints[:3] - other.joints[:3], axis=1).max() for other in kept)
-            (kept if all(gap > _SAME_BODY for gap in gaps) else self._lost).append(track)
-        self.active = kept
+    def _drop_doubles(self) -> None:
+        """Two tracks on one body: the younger counts as lost, unless the clothes are theirs. It may yet step out."""
+        for older, younger in combinations(self.active, 2):
+            gap = np.linalg.norm(older.joints[:3] - younger.joints[:3], axis=1).max()
+            if gap <= _SAME_BODY and older in self.active and younger in self.active:
+                self._lose([older if self.identities.has_slipped(older, younger) else younger])
 
     def _make_room(self, track: Track, cameras: Sequence[Camera]) -> bool:
         """At the limit, the person farthest from the cameras gives way to somebody who is clearly nearer."""

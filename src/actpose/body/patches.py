@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from actpose.body.surface import PART_BALLS, PARTS
+from actpose.body.kinematics import link_frames
+from actpose.body.surface import BALL_COUNT, PART_BALLS, PARTS, SURFACE, place_balls
 from actpose.body.vectors import Vector
 from actpose.compiled import kernel
 
@@ -47,6 +48,16 @@ def to_camera(camera_from_world: np.ndarray, balls: np.ndarray) -> None:
         for axis in range(3):
             turned = camera_from_world[axis, 0] * x + camera_from_world[axis, 1] * y + camera_from_world[axis, 2] * z
             balls[ball, axis] = turned + camera_from_world[axis, 3]
+
+
+@kernel
+def balls_before(camera_from_world: np.ndarray, body: np.ndarray) -> np.ndarray:
+    """(balls, 4) of one body, in the optical frame."""
+    balls = np.empty((BALL_COUNT, 4))
+    links, rotations = link_frames(body)
+    place_balls(body, links, rotations, SURFACE, balls)
+    to_camera(camera_from_world, balls)
+    return balls
 
 
 @kernel

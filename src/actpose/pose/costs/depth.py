@@ -11,7 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from actpose.body.kinematics import link_frames, place_links
-from actpose.body.patches import PATCH_ALONG, PATCH_BALLS, PATCH_COUNT, PATCH_SIDEWAYS, is_covered, patch_on, to_camera
+from actpose.body.patches import (
+    PATCH_ALONG,
+    PATCH_BALLS,
+    PATCH_COUNT,
+    PATCH_SIDEWAYS,
+    balls_before,
+    is_covered,
+    patch_on,
+    to_camera,
+)
 from actpose.body.skeleton import PARAMETER_COUNT
 from actpose.body.surface import BALL_COUNT, SURFACE, place_balls
 from actpose.body.vectors import Vector
@@ -50,7 +59,7 @@ class DepthSurface(NamedTuple):
             for patch in range(PATCH_COUNT):
                 if PATCH_SIDEWAYS[patch] == 0:
                     point, _ = patch_on(balls, patch)
-                    reading = _reading(self.metres, self.matrix, point[0] / point[2], point[1] / point[2])
+                    reading = reading_at(self.metres, self.matrix, point[0] / point[2], point[1] / point[2])
                     # No reading costs as much as a hidden patch, or limbs would flee from the picture.
                     gap = reading - point[2] if reading > 0 and point[2] > 0 else -np.inf
                     gap = min(max(gap, -_ON_SURFACE * self.errors[patch]), _FARTHEST)
@@ -59,7 +68,7 @@ class DepthSurface(NamedTuple):
     @kernel
     def add_derivatives(self, at: Linearisation) -> None:
         """As in ICP, the measured points are held still."""
-        balls, jacobians = _ball_jacobians(at.parameters, self.camera_from_world)
+        balls, jacobians = ball_jacobians(at.parameters, self.camera_from_world)
         slopes = np.empty(PARAMETER_COUNT)
         for patch in range(PATCH_COUNT):
             point, normal = patch_on(balls, patch)
@@ -88,10 +97,8 @@ class DepthSurface(NamedTuple):
     @kernel
     def gaps(self, body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(patches,) by how much each reading is farther than its patch, or NaN if there is none; and the depths."""
-        balls, gaps, depths = np.empty((BALL_COUNT, 4)), np.empty(PATCH_COUNT), np.empty(PATCH_COUNT)
-        links, rotations = link_frames(body)
-        place_balls(body, links, rotations, SURFACE, balls)
-        to_camera(self.camera_from_world, balls)
+        balls = balls_before(self.camera_from_world, body)
+        gaps, depths = np.empty(PATCH_COUNT), np.empty(PATCH_COUNT)
         for patch in range(PATCH_COUNT):
             point, _ = patch_on(balls, patch)
             gaps[patch], depths[patch] = _gap(self.metres, self.matrix, balls, patch, point), point[2]
@@ -104,7 +111,7 @@ def _dot(first: Vector, second: Vector) -> float:
 
 
 @kernel
-def _reading(metres: np.ndarray, matrix: np.ndarray, across: float, down: float) -> float:
+def reading_at(metres: np.ndarray, matrix: np.ndarray, across: float, down: float) -> float:
     """In the direction with these slopes; 0 if there is none."""
     column, row = matrix[0, 0] * across + matrix[0, 2] + 0.5, matrix[1, 1] * down + matrix[1, 2] + 0.5
     if 0 <= column < metres.shape[1] and 0 <= row < metres.shape[0]:
@@ -114,7 +121,7 @@ def _reading(metres: np.ndarray, matrix: np.ndarray, across: float, down: float)
 
 @kernel
 def _gap(metres: np.ndarray, matrix: np.ndarray, balls: np.ndarray, patch: int, point: Vector) -> float:
-    reading = _reading(metres, matrix, point[0] / point[2], point[1] / point[2])
+    reading = reading_at(metres, matrix, point[0] / point[2], point[1] / point[2])
     if reading > 0 and point[2] > 0 and not is_covered(balls, patch, point):
         return reading - point[2]
     return np.nan
@@ -128,7 +135,7 @@ def _from_nearest(metres: np.ndarray, matrix: np.ndarray, point: Vector) -> Vect
     for row in range(-_SEARCH_STEPS, _SEARCH_STEPS + 1):
         for column in range(-_SEARCH_STEPS, _SEARCH_STEPS + 1):
             across, down = (point[0] + column * step) / point[2], (point[1] + row * step) / point[2]
-            reading = _reading(metres, matrix, across, down)
+            reading = reading_at(metres, matrix, across, down)
             away = point[0] - across * reading, point[1] - down * reading, point[2] - reading
             if reading > 0 and _dot(away, away) < least:
                 best, least = away, _dot(away, away)
@@ -136,7 +143,7 @@ def _from_nearest(metres: np.ndarray, matrix: np.ndarray, point: Vector) -> Vect
 
 
 @kernel
-def _ball_jacobians(body: np.ndarray, camera_from_world: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def ball_jacobians(body: np.ndarray, camera_from_world: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The balls (balls, 4) in the camera's frame, and their derivatives (balls, 4, parameters)."""
     balls, moved = np.empty((BALL_COUNT, 4)), np.empty((BALL_COUNT, 4))
     jacobians = np.zeros((BALL_COUNT, 4, PARAMETER_COUNT))

@@ -13,7 +13,9 @@ from actpose.body.skeleton import GIRTHS, LENGTHS
 from actpose.body.surface import PARTS
 from actpose.body.traits import is_upright, stature
 from actpose.pose.costs.depth import DepthSurface
+from actpose.pose.costs.depth_outline import DepthOutline
 from actpose.pose.costs.floor import AboveFloor
+from actpose.pose.costs.term import Term
 from actpose.pose.measurements.model import Detection
 from actpose.pose.problem import Measurement, Presence, Verdict
 from actpose.pose.rig.health import Rig
@@ -47,6 +49,7 @@ _MODEL_ERRORS, _PATCH_JOINTS = map(np.array, zip(*(_of_part(list(PARTS)[part]) f
 _PATCH_WEIGHT = 0.3
 """Neighbouring patches err alike."""
 _NOISE_SHARE = 0.5
+_OUTLINE_WEIGHT = 0.3
 _EXACT = 0.05
 """Metres of noise up to which depth tells the distance better than the floor does."""
 _SHOWN_REACH, _HIDDEN_REACH = 0.35, 0.08
@@ -103,7 +106,10 @@ class DepthModel:
             is_held = _may_hold(track, past) and any(_shows(*pair, body) for pair in zip(terms, windows))
             return Verdict(Presence.SEEN if is_held else Presence.UNSURE, np.zeros(len(JOINTS), bool))
 
-        return Measurement(lambda _near: [*terms, AboveFloor()], review, [window.eye for window in windows], is_exact)
+        def all_terms(near: np.ndarray) -> list[Term]:
+            return [*terms, *(DepthOutline.of(term, near, _OUTLINE_WEIGHT) for term in terms), AboveFloor()]
+
+        return Measurement(all_terms, review, [window.eye for window in windows], is_exact)
 
     def detect(self, observations: Observations, tracks: Sequence[Track]) -> list[Detection]:
         """A shape alone does not tell a person from a heap of bedding."""

@@ -32,6 +32,8 @@ KEYPOINTS = (
     ),
 )
 """COCO's 17, which every usual detector gives."""
+FACE_KEYPOINTS = KEYPOINTS.index("left_shoulder")
+"""So many keypoints come before the shoulders."""
 
 
 def mirrored(names: tuple[str, ...]) -> list[int]:

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actpose.body.joints import KEYPOINTS
+from actpose.body.joints import FACE_KEYPOINTS, KEYPOINTS
 from actpose.calibration.bones import bone_residuals
 from actpose.calibration.matching import NOISE, Matches, triangulate
 from actpose.calibration.tracklets import bone_lengths, median, middle
 from actpose.calibration.views import CLOCK, LENS, PARAMETERS, POSE, SHIFT, TURN, View
-from actpose.pose.rays import FACE
 
 _KEYPOINT_WORTH = 0.5
 """Of an independent measurement, since a detector errs alike in similar poses."""
 _BONE_WORTH = 3.0
 """In keypoints. The errors that the two ends of a bone share do not change its length."""
-_TRUST = np.where(np.arange(len(KEYPOINTS)) < FACE, 0.3, 1.0)
+_TRUST = np.where(np.arange(len(KEYPOINTS)) < FACE_KEYPOINTS, 0.3, 1.0)
 """The network draws the far eye and ear round to the side that it sees."""
 _SPREADS = np.array([0.5, 0.5, 0.5, 2.0, 2.0, 2.0, 0.2, 2.0, 0.012, 0.012, 0.12])
 """How far each parameter may well be off: in radians, metres, seconds, doubts of the focal length, diagonals, and k."""

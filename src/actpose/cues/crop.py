@@ -1,6 +1,6 @@
 """The square of an image that a network is shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,6 +17,7 @@ class Crop:
     """Image pixels."""
     up: np.ndarray
     """From the centre to the middle of the top edge."""
+    is_mirrored: bool = False
 
     @classmethod
     def around(cls, hips: np.ndarray, crown: np.ndarray) -> "Crop":
@@ -30,12 +31,12 @@ class Crop:
     def varied(self, attempt: int) -> "Crop":
         """What to try after so many attempts have failed."""
         zoom, degrees = _VARIANTS[attempt % len(_VARIANTS)]
-        return Crop(self.centre, cv2.getRotationMatrix2D((0, 0), degrees, zoom)[:, :2] @ self.up)
+        return replace(self, up=cv2.getRotationMatrix2D((0, 0), degrees, zoom)[:, :2] @ self.up)
 
     def turn(self) -> np.ndarray:
         """(2, 2): an offset in the crop, in units of its side, to one in the image."""
         x, y = 2 * self.up
-        return np.array([[-y, -x], [x, -y]])
+        return np.array([[y, -x], [-x, -y]] if self.is_mirrored else [[-y, -x], [x, -y]])
 
     def to_image(self, points: np.ndarray) -> np.ndarray:
         """Pixels of points (n, 2) that run from 0 to 1 over the crop."""

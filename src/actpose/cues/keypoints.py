@@ -119,9 +119,11 @@ class KeypointCue:
 
     def _infer(self, scene: FrameContext, expected: ProjectedTrack, is_lone: bool) -> Inference | None:
         """For somebody who is lost, each look tries another crop. One that works stays until they are plain to see."""
-        attempts = self._schedulers[expected.person].attempts
+        scheduler = self._schedulers[expected.person]
+        attempts = scheduler.attempts
         attempts[name := scene.camera.name] += expected.person in self._lost
-        crop = expected.crop().varied(attempts[name])
+        # The network errs differently on a mirror image, so taking turns evens its errors out.
+        crop = replace(expected.crop().varied(attempts[name]), is_mirrored=scheduler.looks[name] % 2 == 1)
         if attempts[name]:
             inference = self.search.landmarks.infer(scene.rgb(), crop)
         else:

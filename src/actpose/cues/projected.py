@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from actpose.body.joints import BONE_RADII, BONES, JOINT_OF_KEYPOINT, JOINTS, KEYPOINTS, NECK, PELVIS, mirrored
+from actpose.body.joints import BONE_RADII, BONES, JOINT_OF_KEYPOINT, JOINTS, KEYPOINTS, NECK, PELVIS, SIDES, mirrored
 from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
 from actpose.cues.crop import Crop
@@ -17,6 +17,7 @@ _LIMB_KEYPOINTS = np.array([index for index, name in enumerate(KEYPOINTS) if nam
 _LIMB_JOINTS = JOINT_OF_KEYPOINT[_LIMB_KEYPOINTS]
 _EITHER_SIDE = np.array([_LIMB_JOINTS, np.array(mirrored(JOINTS))[_LIMB_JOINTS]])
 _BONES = np.array(BONES)
+_SHOULDERS, _ELBOWS = (np.array([JOINTS.index(f"{side}_{part}") for side in SIDES]) for part in ("shoulder", "elbow"))
 
 _FLESH = np.array([0.17 if name == "head" else 0.12 if name.endswith("wrist") else 0.05 for name in JOINTS])
 """Metres by which the body reaches beyond each joint."""
@@ -59,7 +60,11 @@ class ProjectedTrack:
         # A trunk that points at the camera has no direction of its own.
         up = self.pixels[NECK] - self.pixels[PELVIS] + self.upward
         up /= np.hypot(*up) or 1.0
-        return Crop.around(self.pixels[PELVIS], self.pixels[PELVIS] + up * _reach(self.pixels, up, self.scale))
+        # A hand that has left the crop is read as somewhere else, so a raised elbow gets room for a straight arm.
+        pixels, upper_arms = self.pixels.copy(), self.pixels[_ELBOWS] - self.pixels[_SHOULDERS]
+        raised = upper_arms @ up > 0
+        pixels[_ELBOWS[raised]] += upper_arms[raised]
+        return Crop.around(pixels[PELVIS], pixels[PELVIS] + up * _reach(pixels, up, self.scale))
 
     def box(self, margin: float) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest pixel, `margin` metres out from the joints."""

@@ -27,6 +27,7 @@ class ViewScheduler:
     """When each camera last had its turn."""
     yields: dict[str, float] = field(default_factory=dict)
     """The running mean of what each camera's looks were worth, from 0 to 1."""
+    looks: Counter[str] = field(default_factory=Counter)
     attempts: Counter[str] = field(default_factory=Counter)
     """Which of `Crop.varied` each camera has come to."""
 
@@ -50,6 +51,7 @@ class ViewScheduler:
         if sighting and np.isfinite(apart := expected.mismatch(sighting)):
             worth = sighting.confidence @ sighting.confidence / len(sighting.confidence) / (1 + (apart / _ASTRAY) ** 4)
         self.looked[name] = stamp
+        self.looks[name] += 1
         self.yields[name] = 0.7 * self.yields.get(name, worth) + 0.3 * worth
 
     def _worth(self, camera: str, outline: ProjectedTrack, stamp: float) -> float:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from actpose.body.joints import FACE_KEYPOINTS
 from actpose.body.rough import rough_keypoints
 from actpose.cameras.camera import Camera
 from actpose.compiled import kernel
@@ -12,8 +13,6 @@ from actpose.records import Sighting
 
 SURE = 0.45
 """The confidence from which a keypoint counts as seen."""
-FACE = 5
-"""So many keypoints come before the shoulders."""
 _CLEAR, _CLEAR_KEYPOINTS = 0.6, 4
 """A view with so many limb keypoints of such confidence is fit to triangulate with."""
 _BEST_ERROR = 0.0065
@@ -56,7 +55,7 @@ class Rays:
 
     @cached_property
     def is_clear(self) -> bool:
-        return bool(np.count_nonzero(self.confidence[FACE:] > _CLEAR) >= _CLEAR_KEYPOINTS)
+        return bool(np.count_nonzero(self.confidence[FACE_KEYPOINTS:] > _CLEAR) >= _CLEAR_KEYPOINTS)
 
     def reordered(self, order: np.ndarray) -> "Rays":
         depths = None if self.depths is None else self.depths[order]

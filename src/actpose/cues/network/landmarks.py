@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from actpose.body.joints import FACE_KEYPOINTS, KEYPOINTS, mirrored
 from actpose.compiled import kernel
 from actpose.cues.crop import Crop
 from actpose.cues.detectors import KeypointDetector
-from actpose.cues.network import weights
+from actpose.cues.network import faceless, weights
 from actpose.cues.network.runtime import Network, Recipe
 from actpose.records import Sighting
 
@@ -17,6 +18,7 @@ _SIDE = 256
 _CELL = 4
 """Crop pixels in a cell of the heat maps."""
 _COCO = np.array([0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28])
+_TWINS = np.array(mirrored(KEYPOINTS))
 _HIPS_AND_CROWN = [33, 34]
 
 WHOLE = Recipe(
@@ -62,6 +64,20 @@ class Landmarks:
 
     def infer(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
         """None if nobody is in the crop."""
+        plain = self._run(rgb, crop)
+        if plain and faceless.may_face_us(plain.sighting, crop):
+            drawn = self._run(faceless.with_face(rgb, plain.sighting, crop), crop)
+            if drawn and faceless.is_borne_out(drawn.sighting, plain.sighting, crop):
+                drawn.sighting.confidence[:FACE_KEYPOINTS] = plain.sighting.confidence[:FACE_KEYPOINTS]
+                return drawn
+        return plain
+
+    def settle(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
+        """A look from a rough crop: the first pass only centres the second."""
+        first = self._run(rgb, crop)
+        return first and self.infer(rgb, first.crop)
+
+    def _run(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
         landmarks, presence, heat, solid = self._network.run(rgb, crop)
         landmarks = landmarks.reshape(-1, 5).astype(float)
         cells, peaks = _climb(heat, (landmarks[_COCO, :2] - self._corner) / _CELL)
@@ -74,12 +90,9 @@ class Landmarks:
             return None
         depths = solid.reshape(-1, 3)[_COCO, 2].astype(float)
         better = Crop.around(*crop.to_image(landmarks[_HIPS_AND_CROWN, :2] / _SIDE))
-        return Inference(BLAZEPOSE.standardised(Sighting(keypoints, confidence, depths)), better)
-
-    def settle(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
-        """A look from a rough crop: the first pass only centres the second."""
-        first = self.infer(rgb, crop)
-        return first and self.infer(rgb, first.crop)
+        order = _TWINS if crop.is_mirrored else slice(None)
+        sighting = Sighting(keypoints[order], confidence[order], depths[order])
+        return Inference(BLAZEPOSE.standardised(sighting), replace(better, is_mirrored=crop.is_mirrored))
 
 
 @kernel

@@ -13,7 +13,7 @@ _SPREADS = {"neck": 0.1} | {f"{side}_{part}": 0.2 for side in SIDES for part in 
 _LINKS = JOINT_LINKS[[JOINTS.index(name) for name in _SPREADS]]
 _PRECISIONS = np.array(list(_SPREADS.values())) ** -2.0
 _PELVIS = JOINT_LINKS[PELVIS]
-_SUNK, _RAISED = 0.8, 1.1
+SUNK, RAISED = 0.8, 1.1
 """Metres from the floor to the neck, between which the term fades out. On a bed or a chair it is about at these."""
 
 
@@ -24,7 +24,7 @@ class Repose(NamedTuple):
 
     @classmethod
     def of(cls, joints: np.ndarray, weight: float) -> "Repose":
-        return cls(weight * float(np.interp(joints[NECK, 2], (_SUNK, _RAISED), (1, 0))))
+        return cls(weight * float(np.interp(joints[NECK, 2], (SUNK, RAISED), (1, 0))))
 
     def add_costs(self, bodies: Bodies, costs: np.ndarray) -> None:
         heights = bodies.links[:, _LINKS, 2] - bodies.links[:, _PELVIS, None, 2]

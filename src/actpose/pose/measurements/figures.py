@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from actpose.body.joints import JOINTS
-from actpose.body.kinematics import link_frames
+from actpose.body.joints import JOINTS, NECK, PELVIS
+from actpose.body.kinematics import joint_positions, link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS
 from actpose.cameras.camera import Camera
 from actpose.cameras.window import Window
 from actpose.pose.costs.figure import Figure, nearest_bone, projected
 from actpose.pose.costs.keypoints import Keypoints
-from actpose.pose.costs.repose import Repose
+from actpose.pose.costs.repose import RAISED, Repose
 from actpose.pose.costs.term import Term
 from actpose.pose.measurements.model import Detection
 from actpose.pose.problem import Measurement, Presence, Verdict
@@ -62,7 +62,8 @@ class FigureModel:
         terms.append(Repose.of(track.joints, min((track.stamp - track.fitted_at) / _REPOSE_SECONDS, 1.0)))
 
         def review(body: np.ndarray) -> Verdict:
-            is_there = any(figure.area_on(body) >= _LEAST_AREA for figure in figures)
+            joints = joint_positions(body)
+            is_there = any(one.area_on(body) >= _LEAST_AREA and not _has_left(joints, one.camera) for one in figures)
             return Verdict(Presence.SEEN if is_there else Presence.CONTRADICTED, np.zeros(len(JOINTS), bool))
 
         return Measurement(lambda _near: terms, review, [figure.camera.centre for figure in figures])
@@ -101,6 +102,12 @@ class _SeenFigure:
         stride = len(certain) // _SAMPLES + 1
         gaps = np.array([nearest_bone(joints, self.term.focal, x, y)[2] for x, y in certain[::stride]])
         return np.count_nonzero(gaps < _SLACK * self._scale) * stride / self._scale**2
+
+
+def _has_left(joints: np.ndarray, camera: Camera) -> bool:
+    """Of somebody who lies, the feet are enough. Somebody upright is gone with their trunk."""
+    trunk = np.linspace(joints[PELVIS], joints[NECK], 3)
+    return joints[NECK, 2] > RAISED and not camera.lens.contains(camera.project(trunk)).any()
 
 
 def _moved(earlier: np.ndarray, before: Camera, camera: Camera, flow: Layer, figure: Layer) -> Keypoints:

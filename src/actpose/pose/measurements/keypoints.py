@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from actpose.body.joints import JOINT_OF_KEYPOINT, KEYPOINTS, joints_from_keypoints
+from actpose.body.joints import FACE_KEYPOINTS, JOINT_OF_KEYPOINT, KEYPOINTS, joints_from_keypoints
 from actpose.body.kinematics import link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS, SHAPE
 from actpose.pose.costs.keypoint_depths import KeypointDepths
@@ -14,7 +14,7 @@ from actpose.pose.costs.term import Term
 from actpose.pose.measurements.keypoint_detections import KeypointDetections
 from actpose.pose.measurements.model import Detection
 from actpose.pose.problem import Measurement, Presence, Verdict
-from actpose.pose.rays import FACE, SURE, Rays
+from actpose.pose.rays import SURE, Rays
 from actpose.pose.rig.health import Rig
 from actpose.pose.sides import SideVotes, repaired
 from actpose.pose.tracks.track import RECENT, Track
@@ -22,7 +22,9 @@ from actpose.pose.triangulation import TRUNK, body_from_keypoints, keypoints_in_
 from actpose.records import Observations
 from actpose.settings import Settings
 
-_WEIGHTS = np.array([0.1] * FACE + [0.6 if name.endswith("hip") else 1.0 for name in KEYPOINTS[FACE:]])
+_WEIGHTS = np.array(
+    [0.1] * FACE_KEYPOINTS + [0.6 if name.endswith("hip") else 1.0 for name in KEYPOINTS[FACE_KEYPOINTS:]]
+)
 """Faces differ, and the model has only one. Hips lie deep under the clothes."""
 _LONE_WEIGHT = 0.25
 """Of a lone view, whose errors nothing averages out."""
@@ -110,7 +112,7 @@ class _Views:
     def _with_sides_repaired(self, view: Rays, expected: np.ndarray) -> Rays:
         mended, votes = repaired(view, expected, _PREDICTION_ERROR)
         # Without a face, a detector takes a back for a front.
-        if view.camera.lens.contains(view.camera.project(expected[:FACE])).all():
+        if view.camera.lens.contains(view.camera.project(expected[:FACE_KEYPOINTS])).all():
             self._votes.add(view, votes)
         return mended
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from actpose.pose.rays import FACE, Rays
+from actpose.body.joints import FACE_KEYPOINTS
+from actpose.pose.rays import Rays
 
 _MEMORY = 1.0
 """Seconds."""
@@ -47,22 +48,24 @@ class OutlierTest:
         """
         places = [self._place_of(view.camera.name) for view in views]
         ages = np.array([stamp - view.stamp for view in views])[:, None, None]
-        sights = (fitted - ages * velocities - np.array([view.camera.centre for view in views])[:, None])[:, FACE:]
-        directions = np.nan_to_num([view.directions[FACE:] for view in views])
+        sights = (fitted - ages * velocities - np.array([view.camera.centre for view in views])[:, None])[
+            :, FACE_KEYPOINTS:
+        ]
+        directions = np.nan_to_num([view.directions[FACE_KEYPOINTS:] for view in views])
         across = np.eye(3) - directions[..., None] * directions[..., None, :]
         residuals = across @ sights[..., None]
-        weights = np.array([view.confidence[FACE:] ** 4 for view in views])[..., None, None]
+        weights = np.array([view.confidence[FACE_KEYPOINTS:] ** 4 for view in views])[..., None, None]
         usual = (weights * residuals).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
         weights = weights / (1 + ((residuals - usual) ** 2).sum(axis=2, keepdims=True) / _OUTLIER**2)
 
         turns = np.cross(np.eye(3), sights[:, :, None]).swapaxes(2, 3)
-        slopes = np.concatenate([turns, across @ velocities[FACE:, :, None]], axis=3)
+        slopes = np.concatenate([turns, across @ velocities[FACE_KEYPOINTS:, :, None]], axis=3)
         rows = np.zeros((*sights.shape, len(self._sums)))
         rows[..., :1] = residuals
         for row, slope, place in zip(rows, slopes, places):
             row[..., 1 + 4 * place : 5 + 4 * place] = slope
         # The fit lags too, so it has no say along a keypoint's motion.
-        motions = velocities[FACE:, :, None]
+        motions = velocities[FACE_KEYPOINTS:, :, None]
         along = motions * motions.swapaxes(1, 2) / ((motions**2).sum(axis=1, keepdims=True) + _SLOW**2)
         anchors = _FIT_WEIGHT**0.5 * (np.eye(3) - along)
         hessians = (weights * across).sum(axis=0) + anchors @ anchors + 1e-6 * np.eye(3)

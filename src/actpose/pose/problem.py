@@ -9,6 +9,8 @@ import numpy as np
 
 from actpose.body.kinematics import link_jacobians
 from actpose.body.skeleton import JOINT_LINKS, POSE, SHAPE, SPREAD
+from actpose.body.vectors import unit
+from actpose.pose.contacts import Contacts
 from actpose.pose.costs.term import Term
 from actpose.pose.gaussian import Gaussian
 from actpose.pose.postures import PostureLibrary
@@ -93,6 +95,19 @@ class Problem:
     def eyes(self) -> list[np.ndarray]:
         return [eye for measurement in self.measurements for eye in measurement.eyes]
 
+    @property
+    def action_chances(self) -> np.ndarray:
+        """Votes scatter over classes that are not there, so their shares are sharpened."""
+        sharpened = self.action_prior**2
+        return sharpened / sharpened.sum()
+
+    def contacts(self) -> Contacts | None:
+        """Where the cues tell the distance, they also show what rests."""
+        if self.fixes_distance or not self.library.manifolds:
+            return None
+        planted, seated = self.action_chances @ self.library.rests
+        return Contacts(planted, seated, unit(self.prediction.mean[:3] - self.eyes[0]))
+
     def fused(self, body: np.ndarray, joint_error: float) -> Gaussian:
         """The posterior, from a sampler's best body. It counts as a measurement of each joint, and gives the shape."""
         slopes = link_jacobians(body)[1][JOINT_LINKS, :, POSE].reshape(-1, POSE.stop) / joint_error
@@ -111,6 +126,11 @@ class Solution(NamedTuple):
     """The body did not move there: the earlier pose was wrong."""
     details: Any = None
     """What the solver wants back in the next frame, if this solution is accepted."""
+    rates: np.ndarray | None = None
+    """At which the action's postures go on, in radians a second."""
+    contacts: Contacts | None = None
+    seen: np.ndarray = np.zeros(len(JOINT_LINKS), bool)
+    """The joints that bore it out, once it is accepted."""
 
 
 class Solver(Protocol):

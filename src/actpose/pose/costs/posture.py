@@ -14,6 +14,8 @@ from actpose.pose.postures import PostureLibrary
 from actpose.pose.problem import Problem
 
 _CORRELATION_SECONDS = 0.08
+_EXPECTED_CORRELATION_SECONDS, _LONE_CORRELATION_SECONDS = 0.15, 0.06
+"""Where no cue tells the distance, the manifolds must tell how the limbs lie in depth."""
 
 
 class Mixture(NamedTuple):
@@ -74,6 +76,11 @@ USUAL_SHAPE = Mixture.of(SHAPE, [Gaussian(USUAL[SHAPE], np.linalg.inv(SHAPE_COVA
 
 def usual_posture(problem: Problem, weight: float) -> Mixture:
     return USUAL_POSTURE._replace(weight=weight * problem.novelty(_CORRELATION_SECONDS))
+
+
+def expected_posture(problem: Problem, posture: Gaussian) -> Mixture:
+    seconds = _EXPECTED_CORRELATION_SECONDS if problem.fixes_distance else _LONE_CORRELATION_SECONDS
+    return Mixture.of(POSTURE, [posture], problem.novelty(seconds))
 
 
 def usual_shape(_problem: Problem, weight: float) -> Mixture:

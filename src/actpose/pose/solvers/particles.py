@@ -6,7 +6,6 @@ import numpy as np
 
 from actpose.body.skeleton import PLACE_COUNT, POSE, POSTURE, SHAPE, SPREAD
 from actpose.pose.costs.term import Term, total_costs
-from actpose.pose.gaussian import Gaussian
 from actpose.pose.manifolds import POSTURE_SCALE, Manifolds
 from actpose.pose.problem import Problem
 from actpose.pose.solvers import annealing
@@ -18,7 +17,6 @@ _PLACE_NOISE = np.array([0.02, 0.02, 0.02, 0.08])
 _POSE_NOISE = np.concatenate([_PLACE_NOISE, SPREAD[POSTURE] / 3])
 _POINT_NOISE = 0.15
 """On a manifold, whose unit is about a radian of one limb."""
-_FEW_ROUNDS = 2
 
 
 def pose_costs(terms: Sequence[Term], body: np.ndarray) -> Energies:
@@ -40,15 +38,13 @@ class Particles:
         """Each a position and heading, followed by a point on the manifold of the particle's action."""
         self._actions = np.empty(0, int)
 
-    def anneal_on_manifolds(self, costs: Energies, problem: Problem, few: int | None = None) -> None:
-        """Select p1 and Optimisation A: thoroughly, or else briefly with `few` particles."""
+    def anneal_on_manifolds(self, costs: Energies, problem: Problem) -> None:
+        """Select p1 and Optimisation A."""
         if not (manifolds := problem.library.manifolds):
             return
-        count, rounds = self._settings.particles, self._settings.manifold_rounds
-        if few:
-            count, rounds = min(count, few), min(rounds, _FEW_ROUNDS)
+        count = self._settings.particles
         self._select_p1(manifolds, problem, count)
-        for step in range(rounds):
+        for step in range(self._settings.manifold_rounds):
             # Selection is over all manifolds at once, so particles move to those that fit.
             weights = annealing.weights(costs(self._poses(manifolds)), step, self._settings.selectivity)
             parents = annealing.select(weights, self._random)
@@ -57,21 +53,8 @@ class Particles:
             annealing.mutate(self._states, noise, np.zeros(count, int), 0, PLACE_COUNT)
             annealing.mutate(self._states, noise, self._actions, PLACE_COUNT, noise.shape[1])
 
-    def posture(self, costs: Energies, problem: Problem) -> Gaussian:
-        """What the particles on the manifolds suggest."""
-        manifolds = problem.library.manifolds
-        assert manifolds
-        poses = self._poses(manifolds)
-        shares = annealing.weights(costs(poses), 0, self._settings.selectivity)
-        shares /= shares.sum()
-        mean = shares @ poses[:, POSTURE]
-        away = poses[:, POSTURE] - mean
-        action_shares = np.bincount(self._actions, shares, len(manifolds.scatter))
-        scatter = action_shares @ manifolds.scatter.swapaxes(0, 1)
-        return Gaussian(mean, np.linalg.inv((away.T * shares) @ away + scatter))
-
     def anneal_in_full(self, costs: Energies, problem: Problem, covariance: np.ndarray | None = None) -> np.ndarray:
-        """Select p2 and Optimisation B, after a thorough Optimisation A. Returns the estimated body.
+        """Select p2 and Optimisation B, after Optimisation A. Returns the estimated body.
 
         `covariance` is that of the predicted pose, for particles that are drawn around it.
         """

@@ -1,5 +1,7 @@
 """What is known of one body from earlier frames: a Kalman filter on its parameters and their rates."""
 
+import math
+
 import numpy as np
 
 from actpose.body.kinematics import link_jacobians
@@ -14,6 +16,7 @@ from actpose.body.skeleton import (
     SHAPE_COVARIANCE,
     SPREAD,
 )
+from actpose.pose.contacts import HELD_JOINTS
 from actpose.pose.gaussian import Gaussian
 
 _BODY, _RATES = slice(PARAMETER_COUNT), slice(PARAMETER_COUNT, None)
@@ -60,19 +63,38 @@ class BodyFilter:
         self._covariance[SHAPE, SHAPE] = shape_covariance
         self._linearise()
 
-    def predict(self, seconds: float) -> None:
+    def predict(self, seconds: float, rates: np.ndarray | None = None, contacts: np.ndarray | None = None) -> None:
+        """The posture's rates fade towards `rates`, or else to rest. `contacts` is a `Contacts.whitening`."""
         noise = self._process_noise() * seconds
         kept = np.exp(-seconds / _MEMORY)
         travelled = _MEMORY * (1 - kept)
-        for state in (self._mean[None], self._covariance, self._covariance.T):
+        lasting = np.zeros(POSE_COUNT)
+        if rates is not None:
+            lasting[POSTURE] = rates
+        fading = self._mean[_RATES] - lasting
+        step = fading * travelled + lasting * seconds
+        self._mean[POSE] += step
+        self._mean[_RATES] = fading * kept + lasting
+
+        # The step is kept as further rows of the covariance, since contacts are a measurement of it.
+        step_covariance = travelled[:, None] * self._covariance[_RATES]
+        step_variance = step_covariance[:, _RATES] * travelled + noise * seconds**2 / 3
+        for state in (step_covariance, self._covariance, self._covariance.T):
             state[:, POSE] += state[:, _RATES] * travelled
             state[:, _RATES] *= kept
-
-        self._covariance[POSE, POSE] += noise * seconds**2 / 3
-        self._covariance[POSE, _RATES] += noise * seconds / 2
+        for state in (step_covariance, self._covariance[POSE]):
+            state[:, POSE] += noise * seconds**2 / 3
+            state[:, _RATES] += noise * seconds / 2
         self._covariance[_RATES, POSE] += noise * seconds / 2
         self._covariance[_RATES, _RATES] += noise
         self._covariance[SHAPE, SHAPE] += SHAPE_COVARIANCE * _SHAPE_NOISE**2 * seconds
+
+        if contacts is not None and seconds > 0:
+            slips = (contacts @ self._jacobians[HELD_JOINTS]).reshape(-1, POSE_COUNT) / math.sqrt(seconds)
+            covariance = slips @ step_covariance
+            gain = np.linalg.solve(slips @ step_variance @ slips.T + np.eye(len(slips)), covariance).T
+            self._mean -= gain @ (slips @ step)
+            self._covariance -= gain @ covariance
         self._linearise()
 
     def correct(self, prior: Gaussian, posterior: Gaussian) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from actpose.body.joints import JOINTS
 from actpose.body.kinematics import joint_orientations
-from actpose.body.skeleton import JOINT_LINKS, POSE
+from actpose.body.skeleton import HEADING, JOINT_LINKS, POSE
 from actpose.pose.gaussian import Gaussian
 from actpose.pose.problem import Presence, Solution, Solver, Verdict
 from actpose.pose.tracks.filter import BodyFilter
@@ -46,14 +46,19 @@ class Track:
         seconds = max(stamp - self.stamp, 0.0)
         self.stamp += seconds
         self.earlier_links = self.filter.links
-        self.filter.predict(seconds)
+        last = self.solution
+        if last and last.contacts and self.stamp - self.fitted_at < RECENT:
+            contacts = last.contacts.whitening(self.filter.joint_velocities, self.filter.body[HEADING], last.seen)
+            self.filter.predict(seconds, last.rates, contacts)
+        else:
+            self.filter.predict(seconds)
 
     def update(self, prediction: Gaussian, solution: Solution, verdict: Verdict) -> None:
         if solution.is_jump:
             self.filter.restart(solution.posterior.mean)
         else:
             self.filter.correct(prediction, solution.posterior)
-        self.solution, self.fitted_at = solution, self.stamp
+        self.solution, self.fitted_at = solution._replace(seen=verdict.joints), self.stamp
         self.joints_seen_at[verdict.joints] = self.stamp
         if verdict.presence >= Presence.SEEN:
             self.seen_at = self.stamp

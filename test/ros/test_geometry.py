@@ -23,7 +23,7 @@ def test_a_webcam_gives_skeletons_without_a_lens_or_a_pose_and_takes_both_when_t
     webcam.alter_image = lambda image: setattr(image.header, "frame_id", "webcam")
     drivers.run(bench.node, {"cam1": webcam})
     tf = bench.listen(TFMessage, "/tf")
-    bench.start("actpose", "live", "--cameras=cam1")
+    live = bench.start("actpose", "live", "--cameras=cam1")
 
     def stands_on_the_floor(message):
         truth = TRUTH.positions[shown_at(stamp_of(message))]
@@ -48,6 +48,7 @@ def test_a_webcam_gives_skeletons_without_a_lens_or_a_pose_and_takes_both_when_t
     bench.until(lambda: (values()["lens"], values()["pose"]) == ("given", "given"))
     message = bench.next(bench.skeletons, lambda each: each.header.frame_id == "world" and each.skeletons, count=10)
     assert is_right(message, within=0.3)
+    assert not live.late_kernels()
 
 
 @given(st.integers(0, 1000))

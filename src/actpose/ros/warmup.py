@@ -12,33 +12,37 @@ from actpose.body.kinematics import joint_positions, link_frames
 from actpose.body.skeleton import KEYPOINT_LINKS, standing_at
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
-from actpose.cues.presets import make_cue
+from actpose.cues.figures import Figures
+from actpose.cues.frame_context import FrameContext
+from actpose.cues.presets import Combined, make_cue
+from actpose.cues.projected import project_tracks
 from actpose.formats.pictures import LazyPicture
 from actpose.pose.estimator import PoseEstimator
-from actpose.records import Frame, FrameSet, Model, Observations, People, Sighting, Site, Skeleton, View
+from actpose.records import Depth, Frame, FrameSet, Model, Observations, People, Sighting, Site, Skeleton
 from actpose.settings import Settings
 
 _BODY = standing_at(np.zeros(2))
 _CAMERA = Camera(
     "rehearsal", Lens.usual((640, 480)), np.array([[0, 0, -1, 4], [1, 0, 0, 0], [0, -1, 0, 1], [0, 0, 0, 1.0]])
 )
+_RATE = 10
+"""Frames a second of the rehearsal."""
+_SEEN, _LOST, _BACK = range(12), range(12, 16), range(60, 72)
+"""Its frames: the network sees somebody, then loses them. They return after their track has ended."""
+_WALL = 6.0
+"""Metres from the camera."""
 
 
 def warm_up(model: Model, settings: Settings) -> None:
-    """Stages 2 to 4: they track a made-up person, whom nobody hears of."""
+    """Stages 2 to 4: they track a made-up person, whom nobody hears of. It loads no network."""
     if appearance := uses_appearance(model, settings):
         model = _lent_to_rehearsal(model)
-    actions_2d, estimator, actions_3d = (
-        Actions2D(model, settings),
-        PoseEstimator(model, settings),
-        Actions3D(model, settings),
-    )
-    cue = None if settings.cues.kind == "keypoints" else make_cue(settings, Site(), appearance)
-    people = People(0.0)
-    for frame in range(12):
-        observations = Observations(frame / 10, (View(_CAMERA, (_sighting(0 if frame > 1 else None),)),))
-        if cue:
-            observations = cue.observe(_drawn(frame), people)
+    actions_2d = Actions2D(model, settings)
+    estimator = PoseEstimator(model, settings)
+    actions_3d = Actions3D(model, settings)
+    cue, people = _rehearsal_cue(settings, appearance), People(0.0)
+    for frame in (*_SEEN, *_LOST, *_BACK) if settings.cues.kind == "keypoints" else _SEEN:
+        observations = cue.observe(_drawn(frame), people)
         people = estimator.step(observations, [actions_2d.step(observations)])
         actions_3d.step(people)
 
@@ -46,14 +50,40 @@ def warm_up(model: Model, settings: Settings) -> None:
 def warm_up_cue(settings: Settings) -> None:
     """Stage 1. It also fetches the networks, if that is still to do."""
     joints = joint_positions(_BODY)
-    if settings.cues.kind != "keypoints":
-        cue, somebody = make_cue(settings, Site()), Skeleton(0, joints, 0 * joints, *np.ones((3, len(joints))))
-        for frame in range(3):
-            cue.observe(_drawn(frame), People(frame / 10, (somebody,) if frame > 1 else ()))
-        return
-    from actpose.cues.keypoints import KeypointCue
+    cue, somebody = _rehearsal_cue(settings), Skeleton(0, joints, 0 * joints, *np.ones((3, len(joints))))
+    for frame in (*_SEEN, *_LOST) if settings.cues.kind == "keypoints" else range(3):
+        cue.observe(_drawn(frame), People(frame / _RATE, (somebody,) if frame > 1 else ()))
+    if settings.cues.kind == "keypoints":
+        from actpose.cues.keypoints import KeypointCue
 
-    KeypointCue(settings).rehearse(_CAMERA, {0: joints, 1: joints - (1, 0, 0)}, _sighting(None))
+        KeypointCue(settings).rehearse(_CAMERA, {0: joints, 1: joints - (1, 0, 0)}, _sighting())
+
+
+class _ScriptedKeypoints:
+    """In place of the network, which would not take a stick figure for a person."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._figures = Figures()
+
+    def observe(self, frames: FrameSet, people: People) -> Observations:
+        (frame,) = frames.frames
+        joints = {skeleton.person: skeleton.positions for skeleton in people.skeletons}
+        sightings = [] if round(frames.stamp * _RATE) in (0, *_LOST) else [_sighting()]
+        context = FrameContext(frame.camera, frame.picture, project_tracks(frame.camera, joints), sightings)
+        view = context.view(None)
+        sighted = {sighting.person for sighting in view.sightings if sighting.person is not None}
+        layers = self._figures.layers(context, frames.stamp, sighted, joints.keys() - sighted)
+        return Observations(frames.stamp, (replace(view, layers=tuple(layers)),))
+
+
+def _rehearsal_cue(settings: Settings, appearance: bool = False) -> Combined:
+    cue = make_cue(settings, Site(), appearance)
+    if settings.cues.kind == "keypoints":
+        cue.main = _ScriptedKeypoints()
+    return cue
 
 
 def _lent_to_rehearsal(model: Model) -> Model:
@@ -64,15 +94,24 @@ def _lent_to_rehearsal(model: Model) -> Model:
 
 
 def _drawn(frame: int) -> FrameSet:
-    """For the papers' presets: an empty room, and from the second frame a stout stick figure in it."""
+    """An empty room, and from the second frame a stout stick figure in it. Every other frame has depth."""
+    stamp = frame / _RATE
     rgb = np.full((480, 640, 3), (150, 170, 190), np.uint8)
     if frame:
         pixels = _CAMERA.project(joint_positions(_BODY)).round().astype(np.int32)
         cv2.polylines(rgb, list(pixels[np.array(BONES)]), False, (30, 110, 40), 22)
         cv2.circle(rgb, (pixels[HEAD] - (0, 8)).tolist(), 15, (200, 140, 110), cv2.FILLED)
-    return FrameSet(frame / 10, (Frame(_CAMERA, frame / 10, LazyPicture(lambda: rgb)),))
+    if frame >= _SEEN[-3]:  # A parcel, which is foreground and nobody's.
+        rgb[400:450, 40:90] = (90, 60, 30)
+
+    def metres() -> np.ndarray:
+        is_figure = rgb[..., 0] != rgb[0, 0, 0]
+        return np.where(is_figure, _CAMERA.centre[0], _WALL).astype(np.float32)
+
+    depth = Depth(_CAMERA, stamp, metres) if frame % 2 else None
+    return FrameSet(stamp, (Frame(_CAMERA, stamp, LazyPicture(lambda: rgb), depth=depth),))
 
 
-def _sighting(person: int | None) -> Sighting:
+def _sighting() -> Sighting:
     keypoints = _CAMERA.project(link_frames(_BODY)[0][KEYPOINT_LINKS])
-    return Sighting(keypoints, np.full(len(KEYPOINTS), 0.8), np.zeros(len(KEYPOINTS)), person)
+    return Sighting(keypoints, np.full(len(KEYPOINTS), 0.8), np.zeros(len(KEYPOINTS)))

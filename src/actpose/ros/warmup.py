@@ -17,7 +17,10 @@ from actpose.cues.frame_context import FrameContext
 from actpose.cues.presets import Combined, make_cue
 from actpose.cues.projected import project_tracks
 from actpose.formats.pictures import LazyPicture
+from actpose.pose.costs.term import total_costs
 from actpose.pose.estimator import PoseEstimator
+from actpose.pose.presets import PRESETS, Preset
+from actpose.pose.problem import Problem, Solution, Solver
 from actpose.records import Depth, Frame, FrameSet, Model, Observations, People, Sighting, Site, Skeleton
 from actpose.settings import Settings
 
@@ -38,7 +41,7 @@ def warm_up(model: Model, settings: Settings) -> None:
     if appearance := uses_appearance(model, settings):
         model = _lent_to_rehearsal(model)
     actions_2d = Actions2D(model, settings)
-    estimator = PoseEstimator(model, settings)
+    estimator = PoseEstimator(model, settings, preset=_thorough(PRESETS[settings.cues.kind]))
     actions_3d = Actions3D(model, settings)
     cue, people = _rehearsal_cue(settings, appearance), People(0.0)
     for frame in (*_SEEN, *_LOST, *_BACK) if settings.cues.kind == "keypoints" else _SEEN:
@@ -77,6 +80,22 @@ class _ScriptedKeypoints:
         sighted = {sighting.person for sighting in view.sightings if sighting.person is not None}
         layers = self._figures.layers(context, frames.stamp, sighted, joints.keys() - sighted)
         return Observations(frames.stamp, (replace(view, layers=tuple(layers)),))
+
+
+class _ThoroughSolver:
+    """It also sums every term's costs, as a solver does only after a surprise."""
+
+    def __init__(self, solver: Solver) -> None:
+        self._solver = solver
+
+    def solve(self, problem: Problem, previous: Solution | None) -> Solution:
+        body = problem.prediction.mean
+        total_costs(problem.terms(body), body[None])
+        return self._solver.solve(problem, previous)
+
+
+def _thorough(preset: Preset) -> Preset:
+    return replace(preset, solver=lambda settings, seed: _ThoroughSolver(preset.solver(settings, seed)))
 
 
 def _rehearsal_cue(settings: Settings, appearance: bool = False) -> Combined:

@@ -8,7 +8,7 @@ import numpy as np
 from actpose.body.joints import KEYPOINTS, SIDES
 from actpose.compiled import kernel
 from actpose.records import Frame, Layer, People, Sighting, View
-from actpose.records.clothes import CLOTHES, FEATURE_COUNT, FLARE, PARTS
+from actpose.records.clothes import CLOTHES, COLOUR_FROM_RGB, FEATURE_COUNT, FLARE, PARTS
 
 _STRIPS = {
     "chest": ("shoulder", "hip", 0.1, 0.5),
@@ -103,10 +103,12 @@ def _features(colours: np.ndarray, shown: np.ndarray) -> np.ndarray:
 def _take_logarithms(strip: np.ndarray, logs: np.ndarray) -> None:
     for row in range(_ROWS):
         for column in range(_COLUMNS):
-            red, green, blue = strip[row, column, 0], strip[row, column, 1], strip[row, column, 2]
-            r, g, b = np.log(red + FLARE), np.log(green + FLARE), np.log(blue + FLARE)
             point = row * _COLUMNS + column
-            logs[0, point], logs[1, point], logs[2, point] = (r + g + b) / 3, r - g, (r + g) / 2 - b
+            logs[:, point] = 0.0
+            for channel in range(3):
+                logarithm = np.log(strip[row, column, channel] + FLARE)
+                for feature in range(3):
+                    logs[feature, point] += COLOUR_FROM_RGB[feature, channel] * logarithm
 
 
 @kernel

@@ -11,13 +11,13 @@ NaN stands for a part that did not show.
 """
 PARTS = ("chest", "belly", "upper_arms", "forearms", "thighs", "shins")
 """The head is none of them."""
-COLOUR, CONTRAST, PATTERN = slice(0, 3), slice(3, 6), slice(6, 8)
-"""The features. Colours are logarithms, so that other light adds the same to each: brightness, redness, yellowness.
+FEATURE_COUNT = 8
+"""A part's colour (3); that of its lighter half less that of its darker half (3); and its pattern (2).
 
-`CONTRAST` is the colour of the part's lighter half less that of its darker half.
-`PATTERN` is how much the brightness changes from point to point, along the part and across it.
+The pattern is how much the brightness changes from point to point, along the part and across it.
 """
-FEATURE_COUNT = PATTERN.stop
+COLOUR_FROM_RGB = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]])
+"""Brightness, redness and yellowness, from logarithms. So other light adds about the same to every colour."""
 FLARE = 20.0
 """Grey levels added before the logarithm, so that noise in black cloth does not pass for colour."""
 

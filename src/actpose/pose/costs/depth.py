@@ -45,9 +45,9 @@ class DepthSurface(NamedTuple):
     """These three as in `DepthWindow`."""
     errors: np.ndarray
     """(patches,) the standard deviation of each reading about the model, in metres."""
-    weights: np.ndarray
     reaches: np.ndarray
     """(patches,) metres by which a reading may be nearer, and still be of the patch."""
+    weight: float
 
     @kernel
     def add_costs(self, bodies: Bodies, costs: np.ndarray) -> None:
@@ -63,7 +63,7 @@ class DepthSurface(NamedTuple):
                     # No reading costs as much as a hidden patch, or limbs would flee from the picture.
                     gap = reading - point[2] if reading > 0 and point[2] > 0 else -np.inf
                     gap = min(max(gap, -_ON_SURFACE * self.errors[patch]), _FARTHEST)
-                    costs[body] += self.weights[patch] * TAIL_WEIGHT * math.log(tail(gap**2, self.errors[patch] ** -2))
+                    costs[body] += self.weight * TAIL_WEIGHT * math.log(tail(gap**2, self.errors[patch] ** -2))
 
     @kernel
     def add_derivatives(self, at: Linearisation) -> None:
@@ -92,7 +92,7 @@ class DepthSurface(NamedTuple):
                     moved = (1 - along) * jacobians[first, axis, index] + along * jacobians[second, axis, index]
                     slopes[index] += factor * moved
             precision = reweighted(_dot(away, away), self.errors[patch] ** -2, at.robust_scale)
-            add_residual(at, slopes, _dot(direction, away), self.weights[patch] * precision)
+            add_residual(at, slopes, _dot(direction, away), self.weight * precision)
 
     @kernel
     def gaps(self, body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -39,12 +39,11 @@ class DepthOutline(NamedTuple):
     """(n, 4): the slopes x/z and y/z of each step, and the unit direction in the picture in which the person ends."""
     parts: np.ndarray
     """(n,) whose outline each is. Both are found once for a whole swarm, and anew for each of Gauss-Newton's steps."""
-    weight: float
 
     @classmethod
-    def of(cls, surface: DepthSurface, near: np.ndarray, weight: float) -> "DepthOutline":
+    def of(cls, surface: DepthSurface, near: np.ndarray) -> "DepthOutline":
         balls = balls_before(surface.camera_from_world, near)
-        return cls(surface, *_find_steps(surface.metres, surface.matrix, balls), weight)
+        return cls(surface, *_find_steps(surface.metres, surface.matrix, balls))
 
     @kernel
     def add_costs(self, bodies: Bodies, costs: np.ndarray) -> None:
@@ -54,7 +53,7 @@ class DepthOutline(NamedTuple):
             to_camera(self.surface.camera_from_world, balls)
             for index in range(len(self.parts)):
                 beyond = _beyond(balls, self.parts[index], self.steps[index])[0]
-                costs[body] += self.weight * TAIL_WEIGHT * math.log(tail(beyond**2, _ERROR**-2))
+                costs[body] += self.surface.weight * TAIL_WEIGHT * math.log(tail(beyond**2, _ERROR**-2))
 
     @kernel
     def add_derivatives(self, at: Linearisation) -> None:
@@ -70,7 +69,8 @@ class DepthOutline(NamedTuple):
                 for column in range(PARAMETER_COUNT):
                     moved = (1 - along) * jacobians[first, axis, column] + along * jacobians[second, axis, column]
                     slopes[column] += factor * moved
-            add_residual(at, slopes, beyond, self.weight * reweighted(beyond**2, _ERROR**-2, at.robust_scale))
+            precision = reweighted(beyond**2, _ERROR**-2, at.robust_scale)
+            add_residual(at, slopes, beyond, self.surface.weight * precision)
 
 
 @kernel

@@ -8,13 +8,15 @@ import numpy as np
 
 from actpose.body.joints import ANKLES, JOINTS
 from actpose.body.kinematics import joint_positions
-from actpose.body.patches import PATCH_COUNT, PATCH_PARTS
-from actpose.body.skeleton import GIRTHS, LENGTHS
+from actpose.body.patches import PATCH_PARTS
+from actpose.body.skeleton import GIRTHS, JOINT_LINKS, LENGTHS
 from actpose.body.surface import PARTS
 from actpose.body.traits import is_upright, stature
 from actpose.pose.costs.depth import DepthSurface
 from actpose.pose.costs.depth_outline import DepthOutline
 from actpose.pose.costs.floor import AboveFloor
+from actpose.pose.costs.positions import Positions
+from actpose.pose.costs.proportions import PROPORTIONS
 from actpose.pose.costs.term import Term
 from actpose.pose.measurements.model import Detection
 from actpose.pose.problem import Measurement, Presence, Verdict
@@ -49,8 +51,8 @@ _MODEL_ERRORS, _PATCH_JOINTS = map(np.array, zip(*(_of_part(list(PARTS)[part]) f
 _PATCH_WEIGHT = 0.3
 """Neighbouring patches err alike."""
 _NOISE_SHARE = 0.5
-_OUTLINE_WEIGHT = 0.3
-_EXACT = 0.05
+"""Of the sensor's noise, what differs from patch to patch. The rest moves the body as a whole."""
+_EXACT = 0.1
 """Metres of noise up to which depth tells the distance better than the floor does."""
 _SHOWN_REACH, _HIDDEN_REACH = 0.35, 0.08
 """Metres by which a reading may be nearer than a limb that the detector sees, and than one that it does not."""
@@ -71,6 +73,8 @@ _PROVEN_SECONDS = 1.0
 """For so long a detector must have seen somebody, before depth alone holds them. It would hold a coat as well."""
 _UPRIGHT_HOLD_SECONDS = 5.0
 """Somebody upright is not lost by the detector for longer. Those who lie are held without limit."""
+_RESTING_ERROR, _STILL_FITS = 0.08, 0.9
+"""Metres by which a resting body may shift, while it bears out this share of what the tracked one does."""
 _HOLDING_SHARE, _MOST_ABSENT_SHARE = 0.5, 0.25
 """Of the patches with readings: so many must be borne out, and at most so many be seen through."""
 
@@ -80,6 +84,8 @@ class _Past:
     started_at: float
     placed_at: float
     """When depth last had no objection to the body's distance."""
+    resting: np.ndarray | None = None
+    """A body in which somebody has kept still since the detector lost them."""
 
 
 class DepthModel:
@@ -102,12 +108,16 @@ class DepthModel:
                 track.filter.restart(moved)
         is_exact = is_placed and min(_noise(window, track.filter.body) for window in windows) < _EXACT
 
+        anchors = [] if is_shown.any() else _anchors(track, past, terms)
+        past.resting = past.resting if anchors else None
+
         def review(body: np.ndarray) -> Verdict:
             is_held = _may_hold(track, past) and any(_shows(*pair, body) for pair in zip(terms, windows))
             return Verdict(Presence.SEEN if is_held else Presence.UNSURE, np.zeros(len(JOINTS), bool))
 
         def all_terms(near: np.ndarray) -> list[Term]:
-            return [*terms, *(DepthOutline.of(term, near, _OUTLINE_WEIGHT) for term in terms), AboveFloor()]
+            outlines = [DepthOutline.of(term, near) for term in terms]
+            return [*terms, *outlines, *anchors, *([AboveFloor(), PROPORTIONS] if is_placed else [])]
 
         return Measurement(all_terms, review, [window.eye for window in windows], is_exact)
 
@@ -155,8 +165,7 @@ def _term(window: DepthWindow, body: np.ndarray, is_shown: np.ndarray) -> DepthS
     noise = _noise(window, body)
     errors = np.hypot(_MODEL_ERRORS, _NOISE_SHARE * noise)
     reaches = np.where(is_shown[_PATCH_JOINTS], _SHOWN_REACH, _HIDDEN_REACH) + noise
-    weights = np.full(PATCH_COUNT, _PATCH_WEIGHT)
-    return DepthSurface(window.metres, window.camera_from_world, window.matrix, errors, weights, reaches)
+    return DepthSurface(window.metres, window.camera_from_world, window.matrix, errors, reaches, _PATCH_WEIGHT)
 
 
 def _counts(term: DepthSurface, body: np.ndarray) -> tuple[int, int, int]:
@@ -185,6 +194,19 @@ def _ranged(body: np.ndarray, window: DepthWindow) -> np.ndarray | None:
 
 def _is_on_floor(body: np.ndarray) -> bool:
     return bool(abs(joint_positions(body)[ANKLES, 2].min()) < _ON_FLOOR)
+
+
+def _anchors(track: Track, past: _Past, terms: Sequence[DepthSurface]) -> list[Term]:
+    """Nothing in depth stops a lying body from sliding along itself. So it stays, unless another place fits better."""
+    if is_upright(track.filter.body):
+        return []
+
+    def borne_out(body: np.ndarray) -> int:
+        return sum(_counts(term, body)[0] for term in terms)
+
+    if past.resting is None or borne_out(past.resting) < _STILL_FITS * borne_out(track.filter.body):
+        past.resting = track.filter.body.copy()
+    return [Positions(JOINT_LINKS, joint_positions(past.resting), _RESTING_ERROR**-2)]
 
 
 def _may_hold(track: Track, past: _Past) -> bool:

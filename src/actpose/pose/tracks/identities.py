@@ -13,7 +13,7 @@ from actpose.pose.tracks.track import Track
 from actpose.records import Observations, Sighting, View
 from actpose.records.clothes import clothes_in
 
-_SAME, _OTHER = 1.1, 2.0
+_SAME, _OTHER = 1.2, 2.0
 """Differences of outfits below which they are the same, and above which they are not. Between them is doubt."""
 _CLEAR_LEAD = 0.6
 """Of several who fit, the best must differ by less than this share of the next one's difference."""
@@ -136,7 +136,9 @@ class Identities:
         if not is_upright(track.filter.body) or not person.outfit.difference(clothes[None]) > _OTHER:
             return False
         known = (other.outfit for other in self._people.values() if other is not person)
-        return stamp < person.in_doubt_until or any(outfit.doubt(clothes[None]) < _SAME for outfit in known)
+        if stamp < person.in_doubt_until:
+            return True
+        return any(outfit.doubt(clothes[None]) < (_SAME + _OTHER) / 2 for outfit in known)
 
     def _without_ids(self, view: View, strays: set[Sighting]) -> View:
         sightings = tuple(replace(one, person=None) if one in strays else one for one in view.sightings)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from actpose.compiled import kernel
-from actpose.records.clothes import FEATURE_COUNT, FLARE, PARTS
+from actpose.records.clothes import COLOUR_FROM_RGB, FEATURE_COUNT, FLARE, PARTS
 
 _ERRORS = np.array([0.1, 0.03, 0.05, 0.1, 0.05, 0.06, 0.03, 0.03])
 """Of each feature of a plain part, between two looks at one person in one light."""
@@ -17,6 +17,7 @@ _CAUTION = 1.5
 """Doubt grows with this power of the share of the body that cannot be compared."""
 _LIGHT_ERRORS = np.array([0.35, 0.12, 0.18])
 """How much brightness, redness and yellowness differ from lamp to lamp and from camera to camera."""
+_RGB_FROM_COLOUR = np.linalg.inv(COLOUR_FROM_RGB)
 _LEAST_WEIGHT = 2.0
 """Of the parts that two looks share: the trunk, or as much."""
 _LARGEST_SQUARE = 36.0
@@ -82,7 +83,7 @@ def _typical(looks: np.ndarray, others: np.ndarray, caution: float) -> float:
 def differences(looks: np.ndarray, others: np.ndarray, caution: float) -> np.ndarray:
     """(looks, others) in standard deviations, whatever the light; infinite for a pair that shares too few parts."""
     apart = np.empty((len(looks), len(others)))
-    light = np.zeros(FEATURE_COUNT)
+    light = np.empty(6)
     for row in range(len(looks)):
         for column in range(len(others)):
             difference, weight = _difference(looks[row], others[column], light)
@@ -93,26 +94,26 @@ def differences(looks: np.ndarray, others: np.ndarray, caution: float) -> np.nda
 @kernel
 def _difference(look: np.ndarray, other: np.ndarray, light: np.ndarray) -> tuple[float, float]:
     """And the weight of the parts that both have. `light` is room to work in."""
-    # The change of light that best explains all parts at once.
-    total = weight = 0.0
-    for channel, light_error in enumerate(_LIGHT_ERRORS):
-        pull, stiffness = 0.0, light_error**-2
+    # The change of light, in red, green and blue, that best explains all parts at once.
+    for channel in range(3):
+        pull, stiffness = 0.0, _LIGHT_ERRORS[0] ** -2
         for part in range(len(look)):
-            change = look[part, channel] - other[part, channel]
+            change, response = _change(look, other, part, channel)
             if not math.isnan(change):
-                precision = _PART_WEIGHTS[part] / (_ERRORS[channel] * _unevenness(look, other, part)) ** 2
-                response = _response(look, other, part)
+                precision = _PART_WEIGHTS[part] / (_ERRORS[0] * _unevenness(look, other, part)) ** 2
                 pull += precision * response * change
                 stiffness += precision * response**2
         light[channel] = pull / stiffness
-        total += (light[channel] / light_error) ** 2 / len(_LIGHT_ERRORS)
+    total, weight = _colour_squares(light[0], light[1], light[2], _LIGHT_ERRORS) / 3, 0.0
 
     for part in range(len(look)):
         if not math.isnan(look[part, 0] + other[part, 0]):
-            squares, response = 0.0, _response(look, other, part)
-            for feature in range(FEATURE_COUNT):
-                change = look[part, feature] - other[part, feature] - response * light[feature]
-                squares += (change / _ERRORS[feature]) ** 2
+            for channel in range(3):
+                change, response = _change(look, other, part, channel)
+                light[3 + channel] = change - response * light[channel]
+            squares = _colour_squares(light[3], light[4], light[5], _ERRORS)
+            for feature in range(3, FEATURE_COUNT):
+                squares += ((look[part, feature] - other[part, feature]) / _ERRORS[feature]) ** 2
             mean_square = squares / FEATURE_COUNT / _unevenness(look, other, part) ** 2
             total += _PART_WEIGHTS[part] * min(mean_square, _LARGEST_SQUARE)
             weight += _PART_WEIGHTS[part]
@@ -122,10 +123,24 @@ def _difference(look: np.ndarray, other: np.ndarray, light: np.ndarray) -> tuple
 @kernel
 def _unevenness(look: np.ndarray, other: np.ndarray, part: int) -> float:
     """What is read from a patterned part depends more on just where it is read."""
-    return 1 + min(look[part, 3], other[part, 3])
+    own = max(look[part, 3], abs(look[part, 4]), abs(look[part, 5]))
+    return 1 + min(own, max(other[part, 3], abs(other[part, 4]), abs(other[part, 5])))
 
 
 @kernel
-def _response(look: np.ndarray, other: np.ndarray, part: int) -> float:
-    """The share of a change of light that shows on a part. Black stays black."""
-    return 1 - FLARE * math.exp(-(look[part, 0] + other[part, 0]) / 2)
+def _change(look: np.ndarray, other: np.ndarray, part: int, channel: int) -> tuple[float, float]:
+    """Of a part's red, green or blue; and the share of a change of light that shows there. Black stays black."""
+    first = second = 0.0
+    for feature in range(3):
+        first += _RGB_FROM_COLOUR[channel, feature] * look[part, feature]
+        second += _RGB_FROM_COLOUR[channel, feature] * other[part, feature]
+    return first - second, 1 - FLARE * math.exp(-(first + second) / 2)
+
+
+@kernel
+def _colour_squares(red: float, green: float, blue: float, errors: np.ndarray) -> float:
+    squares = 0.0
+    for feature in range(3):
+        row = COLOUR_FROM_RGB[feature]
+        squares += ((row[0] * red + row[1] * green + row[2] * blue) / errors[feature]) ** 2
+    return squares

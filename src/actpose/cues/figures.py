@@ -1,18 +1,19 @@
 """Where the network has lost somebody: which pixels still show them, and how those move."""
 
-from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from actpose.cues.exposure import gain_for
 from actpose.cues.foreground import Cutout
 from actpose.cues.frame_context import FrameContext
 from actpose.cues.palette import Palette, colour_bins
-from actpose.cues.projected import ProjectedTrack
+from actpose.cues.projected import ProjectedTrack, is_plain
 from actpose.cues.room import Room
-from actpose.records import FIGURE, FLOW, Layer, Picture
+from actpose.records import FIGURE, FLOW, Layer, Picture, Sighting, View
 from actpose.records.components import FOREGROUND, ROOM, SHADOW
 
 _SIDE = 80
@@ -23,7 +24,7 @@ _CORE, _HALO = -0.04, 0.25
 _LESSON_SECONDS = 0.3
 _EMPTY_LESSON_SECONDS = 1.0
 _LEAST_LESSONS = 2
-"""A figure that the network saw only once may be a coat on a chair."""
+_FAINT_HOLD_SECONDS = 5.0
 _MOST_COLOUR_ODDS = 2.5
 _STATE_ODDS = np.zeros(256, np.float32)
 _STATE_ODDS[[ROOM, SHADOW, FOREGROUND]] = -3.0, -0.5, 2.5
@@ -62,75 +63,89 @@ class _Patch:
         return canvas > 0
 
 
+@dataclass
+class _Person:
+    palette: Palette = field(default_factory=Palette)
+    learned_at: float = -np.inf
+    sighted_at: float = -np.inf
+    plain_lessons: int = 0
+
+    def may_be_held(self, stamp: float) -> bool:
+        """What the network saw only once, or never plainly, may be a coat on a chair."""
+        is_proven = self.plain_lessons >= _LEAST_LESSONS or stamp - self.sighted_at < _FAINT_HOLD_SECONDS
+        return is_proven and self.palette.person.lessons >= _LEAST_LESSONS
+
+
+class _Surroundings(NamedTuple):
+    """What one patch shows, pixel by pixel."""
+
+    patch: _Patch
+    colours: np.ndarray
+    room_odds: np.ndarray
+    others: np.ndarray
+    """Bool: where somebody else is."""
+
+
 class Figures:
     """For one camera. While the network sees everybody it only learns, a few times a second."""
 
     def __init__(self) -> None:
         self._room = Room()
-        self._palettes: dict[int, Palette] = defaultdict(Palette)
-        self._learned: dict[int, float] = {}
+        self._people: dict[int, _Person] = {}
         self._watched = -np.inf
+        self._gain = 1.0
         self._previous: Picture | None = None
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
 
-    def layers(self, scene: FrameContext, stamp: float, sighted: Collection[int], lost: Collection[int]) -> list[Layer]:
-        """`sighted` are those whom the network saw in this picture, and `lost` those whom it sees in none."""
+    def layers(self, scene: FrameContext, view: View, stamp: float, lost: Collection[int]) -> list[Layer]:
+        """`lost` are those whom the network sees in no view."""
         previous, self._previous = self._previous, scene.picture
-        present = {one.person for one in scene.expected}
-        for person in self._palettes.keys() - present:
-            del self._palettes[person], self._learned[person]
+        self._people = people = {one.person: self._people.get(one.person) or _Person() for one in scene.expected}
+        sightings = {one.person: one for one in view.sightings if one.person is not None}
+        held = [one for one in scene.expected if one.person in lost and people[one.person].may_be_held(stamp)]
+        due = [one for one in scene.expected if stamp - people[one.person].learned_at >= _LESSON_SECONDS]
+        pupils = [one for one in due if one.person in sightings or one in held]
 
-        held = [one for one in scene.expected if one.person in lost and self._is_known(one.person)]
-        due = [one for one in scene.expected if stamp - self._learned.get(one.person, -np.inf) >= _LESSON_SECONDS]
-        pupils = [one for one in due if one.person in sighted or one in held]
-        if not (held or pupils or stamp - self._watched >= _EMPTY_LESSON_SECONDS):
-            return []
         cutout = None
-        if held or stamp - self._watched >= _LESSON_SECONDS or any(one.person not in self._learned for one in pupils):
-            self._watched = stamp
-            cutout = self._room.cut_out(scene.camera, scene.rgb(), stamp, scene.expected, list(sighted))
+        if held or stamp - self._watched >= (_LESSON_SECONDS if pupils else _EMPTY_LESSON_SECONDS):
+            self._watched, self._gain = stamp, gain_for(scene.rgb())
+            cutout = self._room.cut_out(scene, stamp, self._gain, sightings)
 
         layers = []
         for one in dict.fromkeys(pupils + held):
-            if patch := _Patch.around(one, scene.camera.lens.size):
-                bins = colour_bins(patch.of(scene.rgb()))
-                room_odds = _STATE_ODDS[patch.states(cutout)] if cutout else np.zeros(bins.shape, np.float32)
-                others = patch.covered([other for other in scene.expected if other is not one], -_CORE)
+            if around := self._surroundings(one, scene, cutout):
                 if one in pupils:
-                    self._learn(one, patch, bins, room_odds, others, stamp, is_sighted=one.person in sighted)
+                    self._learn(one, around, sightings.get(one.person), stamp)
                 if one in held:
-                    layers.append(self._figure(one, patch, bins, room_odds, others))
-                    layers += [self._motion(one, patch, previous, scene)] if previous else []
+                    layers.append(self._figure(one, around))
+                    layers += [self._motion(one, around.patch, previous, scene)] if previous else []
         return layers
 
-    def _is_known(self, person: int) -> bool:
-        return person in self._palettes and self._palettes[person].person.lessons >= _LEAST_LESSONS
+    def _surroundings(self, one: ProjectedTrack, scene: FrameContext, cutout: Cutout | None) -> _Surroundings | None:
+        if not (patch := _Patch.around(one, scene.camera.lens.size)):
+            return None
+        colours = colour_bins(cv2.convertScaleAbs(patch.of(scene.rgb()), alpha=self._gain))
+        room_odds = _STATE_ODDS[patch.states(cutout)] if cutout else np.zeros(colours.shape, np.float32)
+        others = patch.covered([other for other in scene.expected if other is not one], -_CORE)
+        return _Surroundings(patch, colours, room_odds, others)
 
-    def _learn(
-        self,
-        one: ProjectedTrack,
-        patch: _Patch,
-        bins: np.ndarray,
-        room_odds: np.ndarray,
-        others: np.ndarray,
-        stamp: float,
-        is_sighted: bool,
-    ) -> None:
+    def _learn(self, one: ProjectedTrack, around: _Surroundings, sighting: Sighting | None, stamp: float) -> None:
         """Only the network can vouch for the person's own colours. The surroundings change without it."""
-        palette, seconds = self._palettes[one.person], stamp - self._learned.get(one.person, stamp)
-        self._learned[one.person] = stamp
-        palette.surroundings.learn(bins[(room_odds < -1) | ~patch.covered([one], _HALO) & (room_odds <= 0)], seconds)
-        if is_sighted:
-            palette.person.learn(bins[patch.covered([one], _CORE) & ~others], seconds)
+        person = self._people[one.person]
+        seconds, person.learned_at = stamp - person.learned_at, stamp
+        is_room = (around.room_odds < -1) | ~around.patch.covered([one], _HALO) & (around.room_odds <= 0)
+        person.palette.surroundings.learn(around.colours[is_room], seconds)
+        if sighting:
+            person.palette.person.learn(around.colours[around.patch.covered([one], _CORE) & ~around.others], seconds)
+            person.sighted_at = stamp
+            person.plain_lessons += is_plain(sighting)
 
-    def _figure(
-        self, one: ProjectedTrack, patch: _Patch, bins: np.ndarray, room_odds: np.ndarray, others: np.ndarray
-    ) -> Layer:
-        colour_odds = self._palettes[one.person].log_odds(bins).clip(-_MOST_COLOUR_ODDS, _MOST_COLOUR_ODDS)
-        odds = cv2.blur((colour_odds + room_odds).astype(np.float32), (3, 3))
-        odds[others] = 0
-        return Layer(FIGURE, odds, patch.image_from_layer, one.person)
+    def _figure(self, one: ProjectedTrack, around: _Surroundings) -> Layer:
+        colour_odds = self._people[one.person].palette.log_odds(around.colours)
+        odds = cv2.blur(np.float32(colour_odds.clip(-_MOST_COLOUR_ODDS, _MOST_COLOUR_ODDS) + around.room_odds), (3, 3))
+        odds[around.others] = 0
+        return Layer(FIGURE, odds, around.patch.image_from_layer, one.person)
 
     def _motion(self, one: ProjectedTrack, patch: _Patch, previous: Picture, scene: FrameContext) -> Layer:
         flow = self._flow.calc(patch.of(previous.luma()), patch.of(scene.luma()), None)  # type: ignore[call-overload]

@@ -13,15 +13,13 @@ from actpose.cues.figures import Figures
 from actpose.cues.frame_context import FrameContext
 from actpose.cues.network.landmarks import NARROW, Inference, Landmarks
 from actpose.cues.network.search import PersonSearch
-from actpose.cues.projected import ProjectedTrack, project_tracks
+from actpose.cues.projected import ProjectedTrack, is_plain, project_tracks
 from actpose.cues.scheduler import ViewScheduler, is_worth_a_look
 from actpose.records import FrameSet, Observations, People, Sighting, Site, Skeleton, View
 from actpose.settings import Settings
 
 _LONGEST_EXTRAPOLATION = 0.2
 _OFF_CENTRE = 0.08
-_PLAIN_TO_SEE = 0.65
-"""The mean confidence of a sighting."""
 _SPARE_LOOKS = 1.2
 """For each camera. So with few cameras too, somebody still is not looked at in every frame."""
 _NEW_SECONDS, _NEW_LOOKS = 0.2, 4
@@ -90,13 +88,14 @@ class KeypointCue:
 
     def _with_figures(self, scenes: Sequence[FrameContext], views: Sequence[View], stamp: float) -> Iterator[View]:
         """Somebody is lost from when a look misses them, or none is worth taking, until one finds them."""
-        sighted = [{one.person for one in view.sightings if one.person is not None} for view in views]
+        sighted = {one.person for view in views for one in view.sightings}
         in_sight = {one.person for scene in scenes for one in scene.expected if is_worth_a_look(one)}
         self._lost |= {person for view in views for person in view.missed} | self._schedulers.keys() - in_sight
-        self._lost = (self._lost & self._schedulers.keys()).difference(*sighted)
-        for scene, view, own in zip(scenes, views, sighted):
-            layers = self._figures[scene.camera.name].layers(scene, stamp, own, self._lost) if scene.picture else []
-            yield replace(view, layers=tuple(layers)) if layers else view
+        self._lost = {person for person in self._lost if person in self._schedulers and person not in sighted}
+        for scene, view in zip(scenes, views):
+            if scene.picture and (layers := self._figures[scene.camera.name].layers(scene, view, stamp, self._lost)):
+                view = replace(view, layers=tuple(layers))
+            yield view
 
     def rehearse(self, camera: Camera, joints: dict[int, np.ndarray], sighting: Sighting) -> None:
         """Run each network and kernel once."""
@@ -131,7 +130,7 @@ class KeypointCue:
             # A lone view has no other to make up for a crop that was off.
             if inference and is_lone and np.hypot(*(inference.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
                 inference = self.search.landmarks.infer(scene.rgb(), inference.crop) or inference
-        if inference and inference.sighting.confidence.mean() > _PLAIN_TO_SEE:
+        if inference and is_plain(inference.sighting):
             attempts[name] = 0
         return inference
 

@@ -27,6 +27,7 @@ _NARROW_STRETCH = 1.1
 _FARTHEST_MATCH = 0.5
 _SAME_PERSON = 0.2
 _MOSTLY = 0.8
+_PLAIN = 0.65
 _FAR = 2e4
 """Pixels. A joint beside the camera projects to farther than can be drawn."""
 
@@ -120,6 +121,11 @@ def match(sightings: Sequence[Sighting], people: Sequence[ProjectedTrack]) -> di
         if index not in matched and people[rank] not in matched.values():
             matched[index] = people[rank]
     return matched
+
+
+def is_plain(sighting: Sighting) -> bool:
+    """Whether the detector is sure of half of the body, which it never is of furniture."""
+    return bool(np.sort(sighting.confidence)[len(KEYPOINTS) // 2] > _PLAIN)
 
 
 def is_explained(sighting: Sighting, outline: ProjectedTrack) -> bool:

@@ -1,6 +1,6 @@
 """What a camera would show without the people, learned while they are there."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from actpose.cameras.camera import Camera
 from actpose.cues.foreground import Cutout, has_moved, reduced
 from actpose.cues.foreground_model import Background
-from actpose.cues.projected import ProjectedTrack
+from actpose.cues.frame_context import FrameContext
 from actpose.records.components import FOREGROUND, ROOM
 
 UNKNOWN = 255
@@ -29,14 +29,15 @@ class Room:
         self._background: Background | None = None
         self._unknown = np.zeros((0, 0), bool)
 
-    def cut_out(
-        self, camera: Camera, rgb: np.ndarray, stamp: float, people: Sequence[ProjectedTrack], sighted: Sequence[int]
-    ) -> Cutout | None:
-        """The people in `sighted` are certainly where they are expected."""
-        if self._camera is None or has_moved(self._camera, camera):
+    def cut_out(self, scene: FrameContext, stamp: float, gain: float, sighted: Collection[int]) -> Cutout | None:
+        """Of the picture brightened by `gain`. The people in `sighted` are certainly where they are expected."""
+        camera, people = scene.camera, scene.expected + scene.candidates
+        if self._camera is not None and has_moved(self._camera, camera):
             self._camera, self._background = camera, None
             return None
-        rgb, shrink = reduced(rgb, _LONGEST_SIDE)
+        self._camera = self._camera or camera
+        rgb, shrink = reduced(scene.rgb(), _LONGEST_SIDE)
+        rgb = cv2.convertScaleAbs(rgb, alpha=gain)
         self._background = self._background or self._first(rgb)
         states = self._background.segment(rgb, stamp, [np.concatenate(one.box(_MARGIN)) / shrink for one in people])
         cutout = Cutout(rgb, states, shrink)
@@ -55,7 +56,7 @@ class Room:
             states[uncovered] = ROOM
         # Where somebody is and nothing differs, they were there from the start, or furniture hides them.
         self._unknown &= covered > 0
-        self._unknown |= cv2.dilate(certain & (states == ROOM), np.ones((3, 3))) > 0
+        self._unknown |= cv2.dilate(certain & (states == ROOM), np.ones((5, 5))) > 0
         states[self._unknown] = UNKNOWN
         return cutout
 

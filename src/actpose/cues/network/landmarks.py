@@ -10,6 +10,7 @@ from actpose.body.joints import FACE_KEYPOINTS, KEYPOINTS, mirrored
 from actpose.compiled import kernel
 from actpose.cues.crop import Crop
 from actpose.cues.detectors import KeypointDetector
+from actpose.cues.legs import without_false_leg
 from actpose.cues.network import faceless, weights
 from actpose.cues.network.runtime import Network, Recipe
 from actpose.records import Sighting
@@ -91,7 +92,7 @@ class Landmarks:
         depths = solid.reshape(-1, 3)[_COCO, 2].astype(float)
         better = Crop.around(*crop.to_image(landmarks[_HIPS_AND_CROWN, :2] / _SIDE))
         order = _TWINS if crop.is_mirrored else slice(None)
-        sighting = Sighting(keypoints[order], confidence[order], depths[order])
+        sighting = without_false_leg(Sighting(keypoints[order], confidence[order], depths[order]), rgb)
         return Inference(BLAZEPOSE.standardised(sighting), replace(better, is_mirrored=crop.is_mirrored))
 
 

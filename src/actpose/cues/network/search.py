@@ -15,7 +15,7 @@ from actpose.cues.frame_context import FrameContext
 from actpose.cues.network import tiles
 from actpose.cues.network.detector import Detector
 from actpose.cues.network.landmarks import WHOLE, Inference, Landmarks
-from actpose.cues.projected import is_explained, project_tracks
+from actpose.cues.projected import is_explained, is_plain, project_tracks
 from actpose.records import Picture, Sighting
 from actpose.settings.tracking import KeypointSettings
 
@@ -31,8 +31,6 @@ _LONGEST_DEBT = 0.25
 _MOST_WITNESSES = 3
 _MOST_FOLLOWING_LOOKS, _MOST_FAINT_LOOKS = 2, 8
 _MOST_FAILURES = 3
-_FAINT = 0.6
-"""The mean confidence below which a figure needs more looks to prove itself."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +146,7 @@ class PersonSearch:
         rays = camera.rays(sighting.keypoints)
         joints = joints_from_keypoints(rough_keypoints(camera.centre, rays, sighting.confidence, sighting.depths))
         scene.sightings.append(sighting)
-        if lead.looks < (_MOST_FAINT_LOOKS if sighting.confidence.mean() < _FAINT else _MOST_FOLLOWING_LOOKS):
+        if lead.looks < (_MOST_FOLLOWING_LOOKS if is_plain(sighting) else _MOST_FAINT_LOOKS):
             self._leads.append(replace(lead, crop=inference.crop, looks=lead.looks + 1, failures=min(lead.failures, 1)))
         scene.candidates += project_tracks(camera, {-1: joints})
         return joints

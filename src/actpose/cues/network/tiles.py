@@ -7,6 +7,7 @@ import numpy as np
 
 from actpose.cameras.camera import Camera
 from actpose.cues.crop import Crop
+from actpose.cues.foreground import has_moved
 from actpose.cues.projected import ProjectedTrack
 
 _THUMBNAIL_SIDE = 96
@@ -15,6 +16,7 @@ _CHANGE = 14
 _LEAST_CELLS = 6
 _TRACKED_MARGIN = 0.35
 _JOINING = np.ones((5, 5), np.uint8)
+_ROOM_DISTANCE = 5.0
 _FINEST_SIDE = 520
 """Pixels. The detector finds those who span a third of a tile, so this is for people of 170."""
 _TILE_STEP = 0.75
@@ -24,14 +26,18 @@ _QUARTER_TURN = np.array([[0, -1], [1, 0]])
 class Tiles:
     def __init__(self) -> None:
         self._before: np.ndarray | None = None
+        self._camera: Camera | None = None
 
     def moving(self, camera: Camera, luma: np.ndarray, tracked: Sequence[ProjectedTrack]) -> list[Crop]:
         """Tiles around what has changed since the last call, away from the tracked people; the largest first."""
         step = max(1, max(luma.shape) // (2 * _THUMBNAIL_SIDE))
         now = cv2.pyrDown(np.ascontiguousarray(luma[::step, ::step]))
         before, self._before = self._before, now
-        if before is None or before.shape != now.shape:
+        earlier, self._camera = self._camera, camera
+        if before is None or earlier is None or before.shape != now.shape:
             return []
+        if has_moved(earlier, camera):
+            before = _turned(before, earlier, camera, 2 * step, beyond=now)
         changed = (cv2.absdiff(now, before) > _CHANGE).view(np.uint8)
         for outline in tracked:
             (left, top), (right, bottom) = (np.array(outline.box(_TRACKED_MARGIN)) / (2 * step)).clip(0).astype(int)
@@ -43,6 +49,16 @@ class Tiles:
         boxes = blobs[np.argsort(-blobs[:, cv2.CC_STAT_AREA]), :4] * 2 * step
         longest = max(camera.lens.size)
         return [_tile(camera, box[:2] + box[2:] / 2, np.clip(2 * box[2:].max(), longest / 5, longest)) for box in boxes]
+
+
+def _turned(thumbnail: np.ndarray, earlier: Camera, camera: Camera, shrink: int, beyond: np.ndarray) -> np.ndarray:
+    """As the room would look from the camera's new pose, were it all at a usual distance."""
+    corners = np.array([(0.2, 0.2), (0.8, 0.2), (0.8, 0.8), (0.2, 0.8)]) * camera.lens.size
+    sources = earlier.project(camera.centre + _ROOM_DISTANCE * camera.rays(corners))
+    if not np.isfinite(sources).all():
+        return thumbnail
+    warp = cv2.getPerspectiveTransform((sources / shrink).astype(np.float32), (corners / shrink).astype(np.float32))
+    return cv2.warpPerspective(thumbnail, warp, beyond.shape[::-1], beyond.copy(), borderMode=cv2.BORDER_TRANSPARENT)
 
 
 def whole(camera: Camera, quarters: int = 0) -> Crop:

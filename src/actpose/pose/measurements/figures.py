@@ -1,5 +1,6 @@
 """The pixels that show somebody whom the network has lost, and their motion, as cost terms."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -24,18 +25,19 @@ from actpose.settings import Settings
 _SIDE = 64
 _MARGIN = 0.5
 """Metres of window around the body."""
-_LIKELY, _CERTAIN = 1.0, 2.0
-"""Log odds of a pixel: from the first it counts in the fit, and from the second as proof of the person."""
+_LIKELY = 1.0
+"""The log odds from which a pixel counts as the person's, and below whose negative as the room's."""
 _SAMPLES = 48
 _WHOLE_AREA = 0.5
 """Square metres of a figure that has all the samples."""
 _SHOWN_ERROR, _STRAYED_ERROR = 0.08, 0.06
 """Metres."""
-_LEAST_AREA = 0.03
-"""Square metres on the body that must show the person: about a head's worth."""
+_LEAST_PROOF = 0.05
+"""Square metres on the body, times the log odds beyond `_LIKELY`. A face alone is enough."""
 _SLACK = 0.1
 """Metres by which such a pixel may miss the body."""
-_REPOSE_SECONDS = 0.05
+_REPOSE_SECONDS = 0.015
+"""Being missed for so long weighs as much as one measurement of the heights."""
 _FLOW_ERROR, _FLOW_ERROR_SHARE = 0.02, 0.5
 """Metres, and the share of the way that a pixel has moved."""
 
@@ -59,11 +61,11 @@ class FigureModel:
         if not figures:
             return None
         # The network seldom misses somebody who bends or crouches, and often somebody who lies.
-        terms.append(Repose.of(track.joints, min((track.stamp - track.fitted_at) / _REPOSE_SECONDS, 1.0)))
+        terms.append(Repose.of(track.joints, min(track.stamp - track.fitted_at, 0.1) / _REPOSE_SECONDS))
 
         def review(body: np.ndarray) -> Verdict:
             joints = joint_positions(body)
-            is_there = any(one.area_on(body) >= _LEAST_AREA and not _has_left(joints, one.camera) for one in figures)
+            is_there = any(one.proof_of(body) >= _LEAST_PROOF and not _has_left(joints, one.camera) for one in figures)
             return Verdict(Presence.SEEN if is_there else Presence.CONTRADICTED, np.zeros(len(JOINTS), bool))
 
         return Measurement(lambda _near: terms, review, [figure.camera.centre for figure in figures])
@@ -79,29 +81,30 @@ class _SeenFigure:
         middle = (joints.min(axis=0) + joints.max(axis=0)) / 2
         reach = np.linalg.norm(joints - middle, axis=1).max() + _MARGIN
         window = Window(camera, middle[None], reach, (_SIDE, _SIDE))
-        self.camera, self._odds = camera, window.sample(layer.values, layer.image_from_layer)
+        odds = window.sample(layer.values, layer.image_from_layer)
+        self.camera = camera
         self._scale = (_SIDE - 1) / (2 * reach)
         """Pixels a metre."""
 
-        shown = np.argwhere(self._odds.T > _LIKELY).astype(float)
-        count = min(len(shown), round(_SAMPLES * min(len(shown) / self._scale**2 / _WHOLE_AREA, 1.0)))
-        is_room = cv2.medianBlur((self._odds < -_LIKELY).view(np.uint8), 3)
+        shown = np.argwhere(odds.T > _LIKELY)
+        area = len(shown) / self._scale**2
+        count = min(len(shown), math.ceil(_SAMPLES * min(area / _WHOLE_AREA, 1.0)))
+        shown = shown[np.linspace(0, len(shown) - 1, count).astype(int)]
+        self._proofs = (odds[shown[:, 1], shown[:, 0]] - _LIKELY) * area / max(count, 1)
+        is_room = cv2.medianBlur((odds < -_LIKELY).view(np.uint8), 3)
         self.term = Figure(
             window.projection.astype(float),
             float(np.linalg.norm(np.cross(window.projection[1, :3], window.projection[2, :3]))),
-            shown[np.linspace(0, len(shown) - 1, count).astype(int)],
+            shown.astype(float),
             (_SHOWN_ERROR * self._scale) ** -2,
             cv2.distanceTransform(is_room, cv2.DIST_L2, 3).clip(0, _SIDE).astype(float),
             (_STRAYED_ERROR * self._scale) ** -2,
         )
 
-    def area_on(self, body: np.ndarray) -> float:
-        """Square metres on the body that certainly show the person."""
+    def proof_of(self, body: np.ndarray) -> float:
         joints = projected(self.term, link_frames(body)[0])
-        certain = np.argwhere(self._odds.T > _CERTAIN).astype(float)
-        stride = len(certain) // _SAMPLES + 1
-        gaps = np.array([nearest_bone(joints, self.term.focal, x, y)[2] for x, y in certain[::stride]])
-        return np.count_nonzero(gaps < _SLACK * self._scale) * stride / self._scale**2
+        gaps = np.array([nearest_bone(joints, self.term.focal, x, y)[2] for x, y in self.term.shown])
+        return float(self._proofs @ (gaps < _SLACK * self._scale))
 
 
 def _has_left(joints: np.ndarray, camera: Camera) -> bool:

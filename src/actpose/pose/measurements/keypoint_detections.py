@@ -28,6 +28,9 @@ _LONE_KEYPOINTS, _LONE_CONFIDENCE = 7, 0.65
 """A lone view that has fewer keypoints of this confidence is faint."""
 _FAINT_SIGHTINGS, _FAINT_SECONDS, _SAME_READING = 4, 2.0, 0.2
 """So many faint sightings in so long, whose keypoints agree within these metres, are of a person."""
+_FAINT_SCALE = 50.0
+"""Pixels a metre."""
+_HIGHEST_BED = 1.2
 _LYING_RISE = 0.7
 """Of the trunk, over its length."""
 _STATURES = (0.45, 1.35)
@@ -120,6 +123,10 @@ class KeypointDetections:
 
 
 def _lies(candidate: _Candidate) -> bool:
+    """Level, at a height where people lie, and large enough in the picture to be told from a bag."""
+    camera, middle = candidate.views[0].camera, candidate.points[TRUNK].mean(axis=0)
+    if not 0 < middle[2] < _HIGHEST_BED or camera.lens.focal / math.dist(middle, camera.centre) < _FAINT_SCALE:
+        return False
     left_shoulder, right_shoulder, left_hip, right_hip = candidate.points[TRUNK]
     trunk = left_shoulder + right_shoulder - left_hip - right_hip
     return bool(abs(trunk[2]) < _LYING_RISE * np.linalg.norm(trunk))

@@ -27,7 +27,7 @@ _LEAST_LESSONS = 2
 _FAINT_HOLD_SECONDS = 5.0
 _MOST_COLOUR_ODDS = 2.5
 _STATE_ODDS = np.zeros(256, np.float32)
-_STATE_ODDS[[ROOM, SHADOW, FOREGROUND]] = -3.0, -0.5, 2.5
+_STATE_ODDS[[ROOM, SHADOW, FOREGROUND]] = -3.0, -0.5, 1.8
 """The log odds that a pixel in each state shows the person."""
 
 
@@ -134,7 +134,8 @@ class Figures:
         """Only the network can vouch for the person's own colours. The surroundings change without it."""
         person = self._people[one.person]
         seconds, person.learned_at = stamp - person.learned_at, stamp
-        is_room = (around.room_odds < -1) | ~around.patch.covered([one], _HALO) & (around.room_odds <= 0)
+        is_apart = ~around.patch.covered([one], _HALO) & ((around.room_odds <= 0) | bool(sighting))
+        is_room = is_apart | (around.room_odds < -1)
         person.palette.surroundings.learn(around.colours[is_room], seconds)
         if sighting:
             person.palette.person.learn(around.colours[around.patch.covered([one], _CORE) & ~around.others], seconds)

@@ -17,8 +17,10 @@ UNKNOWN = 255
 _LONGEST_SIDE = 400
 _MARGIN = 0.15
 """Metres around a body that it may cover."""
+_REACH, _LOST_REACH = 0.35, 0.9
+"""And those within which a change may be a limb that the tracker has wrong."""
 _UPHEAVAL = 0.5
-"""If such a share of the picture is new, the camera has moved or the lights have changed."""
+"""If such a share of the rest is new, the camera has moved or the lights have changed."""
 
 
 class Room:
@@ -27,7 +29,7 @@ class Room:
     def __init__(self) -> None:
         self._camera: Camera | None = None
         self._background: Background | None = None
-        self._unknown = np.zeros((0, 0), bool)
+        self._unknown: np.ndarray = np.zeros((0, 0), bool)
 
     def cut_out(self, scene: FrameContext, stamp: float, gain: float, sighted: Collection[int]) -> Cutout | None:
         """Of the picture brightened by `gain`. The people in `sighted` are certainly where they are expected."""
@@ -42,18 +44,20 @@ class Room:
         states = self._background.segment(rgb, stamp, [np.concatenate(one.box(_MARGIN)) / shrink for one in people])
         cutout = Cutout(rgb, states, shrink)
 
-        covered, certain = np.zeros((2, *states.shape), np.uint8)
+        near, covered, certain = np.zeros((3, *states.shape), np.uint8)
         for one in people:
+            one.draw(near, cutout.image_from_layer(), _REACH if one.person in sighted else _LOST_REACH)
             one.draw(covered, cutout.image_from_layer(), _MARGIN)
             if one.person in sighted:
                 one.draw(certain, cutout.image_from_layer(), 0.0)
-        if np.count_nonzero(states[covered == 0] == FOREGROUND) > _UPHEAVAL * np.count_nonzero(covered == 0):
+        # A change away from everybody is a door, a chair or a lamp.
+        changed = (states == FOREGROUND) & (near == 0)
+        if np.count_nonzero(changed) > _UPHEAVAL * np.count_nonzero(near == 0):
             self._background = None
             return None
-
-        if (uncovered := self._unknown & (covered == 0)).any():
-            self._background.replace(rgb, np.s_[:, :], uncovered)
-            states[uncovered] = ROOM
+        if (learned := changed | self._unknown & (covered == 0)).any():
+            self._background.replace(rgb, np.s_[:, :], learned)
+            states[learned] = ROOM
         # Where somebody is and nothing differs, they were there from the start, or furniture hides them.
         self._unknown &= covered > 0
         self._unknown |= cv2.dilate(certain & (states == ROOM), np.ones((5, 5))) > 0

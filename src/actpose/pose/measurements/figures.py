@@ -13,7 +13,7 @@ from actpose.cameras.camera import Camera
 from actpose.cameras.window import Window
 from actpose.pose.costs.figure import Figure, nearest_bone, projected
 from actpose.pose.costs.keypoints import Keypoints
-from actpose.pose.costs.repose import RAISED, Repose
+from actpose.pose.costs.repose import RAISED, SUNK, Repose
 from actpose.pose.costs.term import Term
 from actpose.pose.measurements.model import Detection
 from actpose.pose.problem import Measurement, Presence, Verdict
@@ -32,8 +32,11 @@ _WHOLE_AREA = 0.5
 """Square metres of a figure that has all the samples."""
 _SHOWN_ERROR, _STRAYED_ERROR = 0.08, 0.06
 """Metres."""
-_LEAST_PROOF = 0.05
-"""Square metres on the body, times the log odds beyond `_LIKELY`. A face alone is enough."""
+_LEAST_PROOFS = 0.04, 0.3
+"""Square metres on the body, times the log odds beyond `_LIKELY`, for somebody who has sunk and somebody upright.
+
+Of the first, a face is enough. The second is seldom missed by the network, and may have walked through a door.
+"""
 _SLACK = 0.1
 """Metres by which such a pixel may miss the body."""
 _REPOSE_SECONDS = 0.015
@@ -65,7 +68,8 @@ class FigureModel:
 
         def review(body: np.ndarray) -> Verdict:
             joints = joint_positions(body)
-            is_there = any(one.proof_of(body) >= _LEAST_PROOF and not _has_left(joints, one.camera) for one in figures)
+            least = np.interp(joints[NECK, 2], (SUNK, RAISED), _LEAST_PROOFS)
+            is_there = any(one.proof_of(body) >= least and not _has_left(joints, one.camera) for one in figures)
             return Verdict(Presence.SEEN if is_there else Presence.CONTRADICTED, np.zeros(len(JOINTS), bool))
 
         return Measurement(lambda _near: terms, review, [figure.camera.centre for figure in figures])

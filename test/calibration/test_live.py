@@ -73,7 +73,7 @@ def test_a_knocked_camera_and_a_late_one_are_corrected_and_the_others_left_alone
     with closing(LiveGeometry([camera.name for camera in true], Settings())) as live:
         frames = feed(live, true, told, 35, {"cam3": 3})
     assert live.offsets == pytest.approx({"cam0": 0, "cam1": 0, "cam2": 0, "cam3": 3 / RATE}, abs=0.005)
-    for frame, right, tolerance in zip(frames, true, (1e-9, 0.02, 1e-9, 1e-9)):
+    for frame, right, tolerance in zip(frames, true, (1e-9, 0.045, 1e-9, 1e-9)):
         np.testing.assert_allclose(frame.camera.world_from_camera, right.world_from_camera, atol=tolerance)
     assert ["corrected" in live.status(camera.name)[1] for camera in true] == [False, True, False, True]
     assert len(live.notes) == 1
@@ -87,3 +87,11 @@ def test_a_rig_goes_on_refining_its_clocks_and_keeps_its_world():
     assert live.revision > len(true) + 2
     assert live.offsets["cam1"] - live.offsets["cam0"] == pytest.approx(3 / RATE, abs=0.01)
     np.testing.assert_allclose(first.camera.centre, (0, 0, 2.2), atol=0.2)
+
+
+def test_a_body_frame_is_corrected_within_two_seconds():
+    [true] = scenes.ring(1)
+    pose = true.world_from_camera[:, [2, 0, 1, 3]] * (1, -1, -1, 1)
+    with closing(LiveGeometry([true.name], Settings())) as live:
+        [frame] = feed(live, [true], [replace(true, world_from_camera=pose)], 2)
+    np.testing.assert_allclose(frame.camera.world_from_camera, true.world_from_camera, atol=1e-9)

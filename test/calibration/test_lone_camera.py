@@ -44,10 +44,10 @@ def degrees_between(first, second):
     return np.degrees(np.arccos(min(first @ second, 1)))
 
 
-def watch_of(true_cameras, told_cameras, poses):
+def watch_of(true_cameras, told_cameras, poses, noise_px=1.0):
     watch, random = Watch(), np.random.default_rng(0)
     for frame, (true, told, pose) in enumerate(zip(true_cameras, told_cameras, poses)):
-        watch.add(told, frame / 5, [scenes.sight(true, pose, random, with_depths=True)])
+        watch.add(told, frame / 5, [scenes.sight(true, pose, random, noise_px, with_depths=True)])
     return watch
 
 
@@ -168,3 +168,14 @@ def test_a_robots_footprint_is_on_the_floor_wherever_odom_is(tmp_path):
     images = [(t, "/cam1/image_raw", made_bags.image(t, "cam1", np.zeros((48, 64, 3), np.uint8))) for t in (0, 0.1)]
     bag = made_bags.write_bag(tmp_path, [(0, "/tf_static", made_bags.tf(*links)), *images])
     assert next(open_recording(bag, settings()).frames()).camera.centre[2] == pytest.approx(1.13)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(("size", "lift"), [(1, 0.8), (0.3, 0.4), (0.3, 1.6)])
+def test_a_poster_changes_nothing(count, size, lift):
+    poster, ring = (
+        (scenes.motion(slice(0, 1), scale=size) + np.array([0, 0, lift])).repeat(30, axis=0),
+        scenes.ring(count),
+    )
+    watches = {own.name: watch_of(itertools.repeat(own), itertools.repeat(own), poster, size) for own in ring}
+    assert estimate(Given(tuple(ring)), watches).faults == []

@@ -8,7 +8,7 @@ from actpose.calibration.tracklets import middle
 from actpose.calibration.views import View
 from actpose.formats.space import rigid
 
-WIDEST_OFFSET = 32.0
+_WIDEST_OFFSET = 32.0
 """Seconds by which cameras may have been started apart."""
 
 _STEP = 0.1
@@ -53,14 +53,14 @@ def paths(view: View) -> list[Path]:
     return [_path(view, rows) for rows in {rows.tobytes(): rows for rows in chosen if len(rows) > 4}.values()]
 
 
-def alignments(first: Path, second: Path, count: int, widest: float = WIDEST_OFFSET) -> list[Alignment]:
+def alignments(first: Path, second: Path, count: int) -> list[Alignment]:
     """The best `count` offsets and no offset, each with its Procrustes fit. An FFT gives every offset's sums."""
     length = len(first.hips) + len(second.hips)
     spectra = [np.fft.rfft(path.moments, length, axis=0) for path in (first, second)]
     sums = np.fft.irfft(spectra[0].conj().swapaxes(1, 2) @ spectra[1], length, axis=0)
     lags = np.arange(1 - len(first.hips), len(second.hips))
     offsets = second.start - first.start + _STEP * lags
-    possible = (np.abs(offsets) <= widest + _STEP / 2) & (sums[lags, 0, 0] > 1)
+    possible = (np.abs(offsets) <= _WIDEST_OFFSET + _STEP / 2) & (sums[lags, 0, 0] > 1)
     if not possible.any():
         return []
     lags, offsets, sums = lags[possible], offsets[possible], sums[lags[possible]]

@@ -15,9 +15,10 @@ _KEYPOINT_WORTH = 0.5
 """Of an independent measurement, since a detector errs alike in similar poses."""
 _BONE_WORTH = 3.0
 """In keypoints. The errors that the two ends of a bone share do not change its length."""
-_TRUST = np.where(np.arange(len(KEYPOINTS)) < FACE_KEYPOINTS, 0.3, 1.0)
-"""The network draws the far eye and ear round to the side that it sees."""
-_SPREADS = np.array([0.5, 0.5, 0.5, 2.0, 2.0, 2.0, 0.2, 2.0, 0.012, 0.012, 0.12])
+_TRUST = np.array([0.4 if name.endswith("hip") else 1.0 for name in KEYPOINTS])
+_TRUST[:FACE_KEYPOINTS] = 0.2
+"""The network draws the far eye and ear round to the side that it sees, and hips lie deep under the clothes."""
+_SPREADS = np.array([0.5, 0.5, 0.5, 2.0, 2.0, 2.0, 0.2, 2.0, 0.004, 0.004, 0.12])
 """How far each parameter may well be off: in radians, metres, seconds, doubts of the focal length, diagonals, and k."""
 _MOST_STEPS = 10
 _SETTLED = 0.5
@@ -43,8 +44,9 @@ class Normals:
         gradient = self.gradient[free.ravel()]
         return float(gradient @ self.covariance(free) @ gradient / 2)
 
-    def covariance(self, free: np.ndarray) -> np.ndarray:
-        return np.linalg.inv(self.hessian[np.ix_(free.ravel(), free.ravel())] + np.eye(free.sum()))
+    def covariance(self, free: np.ndarray, prior: np.ndarray | None = None) -> np.ndarray:
+        prior = np.eye(free.sum()) if prior is None else prior
+        return np.linalg.inv(self.hessian[np.ix_(free.ravel(), free.ravel())] + prior)
 
 
 def mask(count: int, poses: Sequence[int] = (), clocks: Sequence[int] = (), lenses: Sequence[int] = ()) -> np.ndarray:
@@ -52,6 +54,15 @@ def mask(count: int, poses: Sequence[int] = (), clocks: Sequence[int] = (), lens
     free = np.zeros((count, PARAMETERS), bool)
     free[list(poses), POSE] = free[list(clocks), CLOCK] = free[list(lenses), LENS] = True
     return free
+
+
+def prior_precision(views: Sequence[View], free: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """Of the free parameters. Where only one camera is held, nothing tells the scale, so that is held too."""
+    held = [view for view, own in zip(views, free) if not own[SHIFT].any()]
+    growth = np.zeros(free.shape)
+    if len(held) == 1:
+        growth[:, SHIFT] = [view.camera.centre - held[0].camera.centre for view in views]
+    return np.eye(free.sum()) + 1e4 * np.outer(*2 * [(growth / spreads)[free]])
 
 
 def adjusted(views: Sequence[View], matches: Matches, free: np.ndarray, noise: float = NOISE) -> list[View]:
@@ -64,6 +75,7 @@ def adjusted(views: Sequence[View], matches: Matches, free: np.ndarray, noise: f
     prior = np.zeros(free.shape)
     prior[:, LENS] = [(view.guess[0] if view.guess else view.optics) - view.optics for view in views]
     prior = (prior / spreads)[free]
+    precision = prior_precision(views, free, spreads)
     latest: dict[bytes, Normals] = {}
 
     def changed(values: np.ndarray) -> list[View]:
@@ -77,17 +89,17 @@ def adjusted(views: Sequence[View], matches: Matches, free: np.ndarray, noise: f
         return latest[values.tobytes()]
 
     def stop_when_settled(values: np.ndarray) -> None:
-        if gradient(values) @ at(values).covariance(free) @ gradient(values) < _SETTLED:
+        if gradient(values) @ at(values).covariance(free, precision) @ gradient(values) < _SETTLED:
             raise StopIteration
 
     def gradient(values: np.ndarray) -> np.ndarray:
-        return at(values).gradient[chosen] + values - prior
+        return at(values).gradient[chosen] + precision @ (values - prior)
 
     def hessian(values: np.ndarray) -> np.ndarray:
-        return at(values).hessian[np.ix_(chosen, chosen)] + np.eye(len(values))
+        return at(values).hessian[np.ix_(chosen, chosen)] + precision
 
     result = minimize(
-        lambda values: at(values).cost + ((values - prior) ** 2).sum() / 2,
+        lambda values: at(values).cost + (values - prior) @ precision @ (values - prior) / 2,
         np.zeros(len(prior)),
         method="trust-exact",
         jac=gradient,

@@ -28,8 +28,9 @@ from actpose.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-_ROUND = 10.0
-"""Seconds of people from which a rig is judged."""
+_FIRST_ROUND, _ROUND = 1.25, 10.0
+"""Seconds of people by which the geometry is judged. They double, so that a gross fault does not last."""
+_LEAST_CLOSE_ROUND = 4.0
 _LONE_DUES, _RIG_DUES = (0, 0.5, 1, 2, 4, 8, 16, 32), (10, 20, 40, 80)
 """Seconds of people after which cameras without poses are placed, and placed again."""
 _SURE_DEGREES = 0.5
@@ -61,7 +62,7 @@ class LiveGeometry:
         self._turning = Turning()
         self._frames = FrameSet(0.0, ())
         self._stamp = self._rests_until = -np.inf
-        self._rest = _ROUND
+        self._rest, self._round = _ROUND, _FIRST_ROUND
         self._is_calibrating = bool(self._unplaced)
         self.world = np.eye(4)
         self.revision += 1
@@ -73,8 +74,8 @@ class LiveGeometry:
         self._witness = Witness(self._names, self._moving)
         uses_network = self._settings.cues.kind == "keypoints"
         self._watcher = Watcher(self._names, self._settings, self._moving) if closely and uses_network else None
-        dues = (_ROUND,) if not self._is_calibrating else _RIG_DUES if len(self._names) > 1 else _LONE_DUES
-        self._dues: list[float] = list(dues)
+        dues = _RIG_DUES if len(self._names) > 1 else _LONE_DUES
+        self._dues: list[float] = list(dues) if self._is_calibrating else [max(self._round, _LEAST_CLOSE_ROUND)]
 
     def declare(self, name: str, has_lens: bool = True, has_pose: bool = True) -> None:
         """Whether a camera's frames come with a true lens and pose, or with a usual lens and the identity."""
@@ -113,8 +114,11 @@ class LiveGeometry:
             self._solve_when_due(self._watcher.watches)
         elif self._settings.cameras.correct and self._stamp >= self._rests_until:
             self._witness.add(self._frames, observations)
-            if max(watch.seconds for watch in self._witness.watches.values()) >= _ROUND:
-                self._job = self._worker.submit(is_doubtful, self._as_estimated(), self._witness.watches)
+            if max(watch.seconds for watch in self._witness.watches.values()) >= self._round:
+                # What a lone camera sees does not depend on its pose, so it needs no close round.
+                judge = is_doubtful if len(self._names) > 1 else estimate
+                self._job = self._worker.submit(judge, self._as_estimated(), self._witness.watches)
+                self._round = min(2 * self._round, _ROUND)
 
     def cameras(self) -> list[Camera]:
         frames = (Frame(camera, 0.0) for camera in self._given.values())
@@ -132,6 +136,8 @@ class LiveGeometry:
         is_well, message = self._verdicts.get(name, (True, "as given"))
         if name in self._unplaced and name not in self._verdicts:
             is_well, message = False, "no pose was given: walk about, whole in every view, and it will be found"
+        elif self._watcher and not self._is_calibrating:
+            is_well, message = False, "the people seem to contradict the cameras' poses or clocks: being checked"
         return is_well, message, values
 
     def save(self, path: Path) -> None:
@@ -181,14 +187,13 @@ class LiveGeometry:
         if not (job := self._job) or not job.done():
             return
         self._job = None
-        if not self._watcher:
-            self._begin_round(closely=job.result())
-            return
         try:
             found = job.result()
         except InputError as error:
             found = Estimate({}, shortfall=str(error))
-        if self._is_calibrating:
+        if isinstance(found, bool):
+            self._begin_round(closely=found)
+        elif self._is_calibrating:
             self._calibrated(found)
         else:
             self._reviewed(found)
@@ -223,6 +228,7 @@ class LiveGeometry:
 
     def _reviewed(self, found: Estimate) -> None:
         mended = [fault for fault in found.faults if fault.is_corrected]
+        self._verdicts = {name: own for name, own in self._verdicts.items() if own[0] or name in self._unplaced}
         for fault in found.faults:
             verdict = (
                 (True, f"corrected: {fault.what}") if fault.is_corrected else (False, f"{fault.what}: {fault.remedy}")
@@ -236,8 +242,9 @@ class LiveGeometry:
             self.world = self.world if self._unplaced else found.world.world @ self.world
             self.notes.append(f"the geometry was corrected: {'; '.join(map(str, mended))}")
             self._publish(is_news=True)
-        self._rest = _ROUND if mended else min(2 * self._rest, _LONGEST_REST)
-        self._rests_until = self._stamp + self._rest * (not mended)
+        if self._watcher and not mended and self._dues[0] >= _ROUND:
+            self._rest = min(2 * self._rest, _LONGEST_REST)
+            self._rests_until = self._stamp + self._rest
         self._begin_round(closely=False)
 
     def _publish(self, is_news: bool) -> None:

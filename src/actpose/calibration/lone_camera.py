@@ -113,7 +113,7 @@ def review_lone_camera(
     centre = np.mean([own.centre for own in watch.cameras or [camera]], axis=0)
     level = float(fit.ground.turn[2] @ centre)
     height, source = _height(fit, level, stature, centre[2] if is_level else np.nan)
-    if is_level and _bears_out(centre[2], height, source, fit, stature):
+    if is_level and _bears_out(centre[2], height, source, stances, stature):
         height = centre[2]
     elif is_level:
         faults.append(Fault(f"the floor is at a height of {centre[2] - height:+.2f} m, not 0", _GIVE_WORLD))
@@ -168,14 +168,15 @@ def _height(fit: _Fit, level: float, stature: float, given: float = np.nan) -> t
     return (max(by_people, _LOWEST_CAMERA), "the people") if np.isfinite(by_people) else (USUAL_HEIGHT, "habit")
 
 
-def _bears_out(given: float, found: float, source: str, fit: _Fit, stature: float) -> bool:
+def _bears_out(given: float, found: float, source: str, stances: Stances, stature: float) -> bool:
     """Whether a camera's `given` height is right. Without depth, a small person looks like a high floor."""
-    if source != "the people":
-        return source == "habit" or abs(given - found) < _DEPTH_ERROR
+    if source == "depth":
+        return abs(given - found) < _DEPTH_ERROR
+    if source == "habit" or not len(stances.walking()):
+        # A figure that goes nowhere may be on a bed, a step or a poster.
+        return source == "habit" or given > _LOWEST_CAMERA
     least, most = _KNOWN_SIZES if stature else BODY_SIZES
-    if fit.clues.contacts.stand:
-        return least * found - _DEPTH_ERROR < given < most * found + _DEPTH_ERROR
-    return BODY_SIZES[0] * found - _SAME_FLOOR < given < found + _HIGHEST_BED
+    return least * found - _DEPTH_ERROR < given < most * found + _DEPTH_ERROR
 
 
 def _stands_upright(stances: Stances) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from actpose.calibration.bundle import mask, normals, travel_of
+from actpose.calibration.bundle import mask, normals, prior_precision, travel_of
 from actpose.calibration.findings import CameraEstimate, Correction, Doubt, Estimate, Fault
 from actpose.calibration.lines import FOCAL_SPREAD, lens_from, tilted
 from actpose.calibration.matching import AGREES, LOOSELY, Matches, instants, match, reprojection_errors, triangulate
@@ -169,15 +169,12 @@ def _errors_px(views: Sequence[View], matches: Matches) -> list[float]:
 
 
 def _doubts(views: Sequence[View], matches: Matches, free: np.ndarray, metres: float) -> list[Doubt]:
-    """Of each camera against those that were held. No adjustment tells the scale, so that is held too."""
+    """Of each camera against those that were held."""
     if not free.any() or not len(matches.times):
         return [Doubt()] * len(views)
     at = normals(views, matches)
-    growth = np.zeros(free.shape)
-    growth[:, SHIFT] = [view.camera.centre - views[0].camera.centre for view in views]
-    growth = (growth * free / at.spreads).ravel() * (free[:, SHIFT].any(axis=1).sum() == len(views) - 1)
     variances = np.full(free.shape, np.nan)
-    variances[free] = np.diag(replace(at, hessian=at.hessian + 1e6 * np.outer(growth, growth)).covariance(free))
+    variances[free] = np.diag(at.covariance(free, prior_precision(views, free, at.spreads)))
     variances *= at.spreads**2
     return [
         Doubt(np.degrees(own[TURN].sum() ** 0.5), metres * own[SHIFT].sum() ** 0.5, own[CLOCK].item() ** 0.5)

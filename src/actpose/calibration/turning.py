@@ -28,6 +28,8 @@ _LEAST_SPREAD = 0.2
 """The standard deviation of the corners that agree, along the picture's longer side, as a share of it."""
 _STILL_INTERVAL = 0.15
 """Seconds between the frames that are examined while the camera keeps still."""
+_LEAST_TURN = np.radians(0.35)
+"""Until it has turned by this much, a camera counts as fixed. Changing light and codecs feign less."""
 _TRIALS = 24
 
 
@@ -51,7 +53,7 @@ class Turning:
             small = cv2.resize(coarse, (luma.shape[1] // step, luma.shape[0] // step), interpolation=cv2.INTER_AREA)
             has_moved = self._follow(frame.camera, small)
             self._due = frame.stamp + (0 if has_moved else _STILL_INTERVAL)
-            if has_moved:
+            if has_moved and (self._camera or Rotation.from_matrix(self._rotation).magnitude() > _LEAST_TURN):
                 self._camera = replace(frame.camera, world_from_camera=rigid(self._rotation, np.zeros(3)))
         return with_camera(frame, self._camera) if self._camera else frame
 
@@ -85,7 +87,7 @@ class Turning:
         cells = (corners * _CELLS // small.shape[::-1]) @ (1, _CELLS)
         chosen = [row for cell in np.unique(cells) for row in np.flatnonzero(cells == cell)[:_CORNERS_A_CELL]]
         self._latest = corners[chosen]
-        self._key = small, self._latest, self._rotation
+        self._key = small, self._latest, self._rotation if self._camera else np.eye(3)
 
 
 def turned(recording: Recording, camera: Camera) -> Recording:

@@ -18,6 +18,8 @@ from actpose.settings import Settings
 
 _SLOW_INTERVAL, _QUICK_INTERVAL = 0.24, 0.079
 """Seconds between a camera's inferences. Only moving limbs that other cameras see too need the shorter."""
+_FEW_CAMERAS = 6
+"""More are examined half as often. Any less, and limbs can no longer be followed between sightings."""
 _STILL_STEP = 0.025
 """The share of their extent by which somebody's keypoints jitter while they keep still."""
 _SCENE_INTERVAL = 1.5
@@ -92,7 +94,8 @@ class Watcher:
             watch.study_room(frame, name in self._moving)
         is_quick = len(self.watches) > 1 and bool(sightings) and watch.is_moving()
         if frame.picture:
-            self._due[name] = frame.stamp + (_QUICK_INTERVAL if is_quick else _SLOW_INTERVAL)
+            quick = _QUICK_INTERVAL * (2 if len(self.watches) > _FEW_CAMERAS else 1)
+            self._due[name] = frame.stamp + (quick if is_quick else _SLOW_INTERVAL)
 
     def _sightings(self, frame: Frame) -> Sequence[Sighting]:
         if frame.picture is None:

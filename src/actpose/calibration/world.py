@@ -29,6 +29,8 @@ _GETS_ABOUT = 0.5
 """Metres of travel from which somebody whose legs are hidden is taken to stand."""
 _ADULT = 1.70
 """Metres: the mean of women and men."""
+_STIR, _SMALLEST_PICTURE = 0.08, 0.12
+"""Metres from one instant to the next that are no jitter; and the size of a figure, as a share of the usual."""
 _EYES = [KEYPOINTS.index("left_eye"), KEYPOINTS.index("right_eye")]
 _ANKLE_TO_EYE = 0.89
 """As a share of the stature."""
@@ -63,8 +65,9 @@ def find_world(
         return World(Correction(), faults, False)
     bodies = Stances(np.tile(np.eye(4), (len(points), 1, 1)), points / size, people)
     standing, up = _standing(bodies, cameras)
+    is_alive = _moves(bodies)
     if keeps_scale:
-        scale = _scale(size, faults)
+        scale = _scale(size, faults) if is_alive or not _SMALLEST_PICTURE < size < 1 else 1.0
     else:
         is_measured = bodies.tracklet == np.bincount(bodies.tracklet).argmax() if stature else slice(None)
         scale = (stature or _ADULT) / _stature(bodies[is_measured], up) / size
@@ -80,7 +83,7 @@ def find_world(
         ground = best if not keeps_floor else _turned(clues, best, faults) if _is_tilted(clues, best) else ground
 
     floor = float(np.nan_to_num(ground.floor))
-    above = _OFF_FLOOR if len(bodies.walking()) else _ABOVE_IN_PLACE
+    above = _OFF_FLOOR if len(bodies.walking()) else _ABOVE_IN_PLACE if is_alive else np.inf
     is_level = keeps_floor and ground.degrees < _LEAST_TILT
     if keeps_floor and (
         -_OFF_FLOOR < floor < above if clues.contacts.stand else is_level or abs(floor) < _ABOVE_IN_PLACE
@@ -100,6 +103,12 @@ def _standing(bodies: Stances, cameras: Sequence[Camera]) -> tuple[Stances, np.n
         trunks = bodies.trunks[bodies.trunks @ up > 0.5]
         up = unit(np.median(trunks, axis=0)) if len(trunks) else Z
     return bodies[bodies.is_straight & (bodies.axes @ up > np.cos(np.radians(35)))], up
+
+
+def _moves(bodies: Stances) -> bool:
+    """A figure that never does may be a picture, of any size and at any height."""
+    own = bodies.points[bodies.tracklet == np.bincount(bodies.tracklet, minlength=1).argmax()]
+    return bool(np.count_nonzero(np.linalg.norm(own[1:] - own[:-1], axis=-1) > _STIR) > 0.03 * own[..., 0].size)
 
 
 def _stature(bodies: Stances, up: np.ndarray) -> float:

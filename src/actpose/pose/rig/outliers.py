@@ -48,9 +48,8 @@ class OutlierTest:
         """
         places = [self._place_of(view.camera.name) for view in views]
         ages = np.array([stamp - view.stamp for view in views])[:, None, None]
-        sights = (fitted - ages * velocities - np.array([view.camera.centre for view in views])[:, None])[
-            :, FACE_KEYPOINTS:
-        ]
+        fitted, velocities = fitted[FACE_KEYPOINTS:], velocities[FACE_KEYPOINTS:]
+        sights = fitted - ages * velocities - np.array([view.camera.centre for view in views])[:, None]
         directions = np.nan_to_num([view.directions[FACE_KEYPOINTS:] for view in views])
         across = np.eye(3) - directions[..., None] * directions[..., None, :]
         residuals = across @ sights[..., None]
@@ -59,13 +58,13 @@ class OutlierTest:
         weights = weights / (1 + ((residuals - usual) ** 2).sum(axis=2, keepdims=True) / _OUTLIER**2)
 
         turns = np.cross(np.eye(3), sights[:, :, None]).swapaxes(2, 3)
-        slopes = np.concatenate([turns, across @ velocities[FACE_KEYPOINTS:, :, None]], axis=3)
+        slopes = np.concatenate([turns, across @ velocities[..., None]], axis=3)
         rows = np.zeros((*sights.shape, len(self._sums)))
         rows[..., :1] = residuals
         for row, slope, place in zip(rows, slopes, places):
             row[..., 1 + 4 * place : 5 + 4 * place] = slope
         # The fit lags too, so it has no say along a keypoint's motion.
-        motions = velocities[FACE_KEYPOINTS:, :, None]
+        motions = velocities[..., None]
         along = motions * motions.swapaxes(1, 2) / ((motions**2).sum(axis=1, keepdims=True) + _SLOW**2)
         anchors = _FIT_WEIGHT**0.5 * (np.eye(3) - along)
         hessians = (weights * across).sum(axis=0) + anchors @ anchors + 1e-6 * np.eye(3)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from actpose.body.kinematics import link_jacobians
-from actpose.body.skeleton import JOINT_LINKS, POSE, SHAPE, SPREAD
+from actpose.body.skeleton import JOINT_LINKS, POSE, POSTURE, SHAPE, SPREAD
 from actpose.body.vectors import unit
 from actpose.pose.contacts import Contacts
 from actpose.pose.costs.term import Term
 from actpose.pose.gaussian import Gaussian
-from actpose.pose.postures import PostureLibrary
+from actpose.pose.postures import Expectation, PostureLibrary
 from actpose.records.components import PersonWindow
 
 _ANGLE_PRECISIONS = (0.3 * SPREAD) ** -2.0
@@ -101,9 +101,14 @@ class Problem:
         sharpened = self.action_prior**2
         return sharpened / sharpened.sum()
 
+    def expectation(self, near: np.ndarray) -> Expectation:
+        """What the manifolds suggest for a body like this one."""
+        doubt = np.linalg.inv(self.prediction.precision)[POSTURE, POSTURE]
+        return self.library.expectation(self.action_chances, near[POSTURE], doubt)
+
     def contacts(self) -> Contacts | None:
         """Where the cues tell the distance, they also show what rests."""
-        if self.fixes_distance or not self.library.manifolds:
+        if self.fixes_distance or not self.eyes or not self.library.manifolds:
             return None
         planted, seated = self.action_chances @ self.library.rests
         return Contacts(planted, seated, unit(self.prediction.mean[:3] - self.eyes[0]))
@@ -126,6 +131,8 @@ class Solution(NamedTuple):
     """The body did not move there: the earlier pose was wrong."""
     details: Any = None
     """What the solver wants back in the next frame, if this solution is accepted."""
+    is_local: bool = False
+    """It was found by derivatives, so the same terms serve for a fit of the whole motion."""
     rates: np.ndarray | None = None
     """At which the action's postures go on, in radians a second."""
     contacts: Contacts | None = None

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from actpose.body.skeleton import POSTURE
 from actpose.pose.costs.motion import Motion
 from actpose.pose.costs.posture import expected_posture
 from actpose.pose.costs.term import Term, total_costs
@@ -31,12 +30,11 @@ class GuidedGaussNewton:
             starts.append(self._particles.anneal_in_full(costs, problem))
         terms.append(Motion.of(problem.prediction))
         if not problem.library.manifolds:
-            return Solution(_best_fit(terms, starts))
+            return Solution(_best_fit(terms, starts), is_local=True)
 
-        doubt = np.linalg.inv(problem.prediction.precision)[POSTURE, POSTURE]
-        expectation = problem.library.expectation(problem.action_chances, predicted[POSTURE], doubt)
+        expectation = problem.expectation(predicted)
         terms.append(expected_posture(problem, expectation.posture))
-        return Solution(_best_fit(terms, starts), rates=expectation.rates, contacts=problem.contacts())
+        return Solution(_best_fit(terms, starts), is_local=True, rates=expectation.rates, contacts=problem.contacts())
 
 
 def _best_fit(terms: list[Term], starts: list[np.ndarray]) -> Gaussian:

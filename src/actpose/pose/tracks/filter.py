@@ -37,6 +37,13 @@ _SHAPE_NOISE = 0.02
 """Standard deviations of the shape in a second, so that an early error does not last for ever."""
 
 
+def joint_noise(velocities: np.ndarray) -> np.ndarray:
+    """(..., 15) by how much each joint's velocity (..., 15, 3) changes in a second."""
+    speeds = np.linalg.norm(velocities, axis=-1)
+    liveliness = _NOISE_AT_REST + (speeds + speeds.mean(axis=-1, keepdims=True)) / 2 / _BRISK_SPEED
+    return _JOINT_NOISE * liveliness
+
+
 class BodyFilter:
     def __init__(self, body: np.ndarray) -> None:
         self._mean = np.concatenate([body, np.zeros(POSE_COUNT)])
@@ -116,9 +123,8 @@ class BodyFilter:
 
     def _process_noise(self) -> np.ndarray:
         """Of the rates. It is set at the joints, where motion is smooth: a foot stays put while the hip swings."""
-        speeds = np.linalg.norm(self.joint_velocities, axis=1)
-        liveliness = _NOISE_AT_REST + (speeds + speeds.mean()) / 2 / _BRISK_SPEED
-        rows = (self._jacobians / (_JOINT_NOISE * liveliness)[:, None, None]).reshape(-1, POSE_COUNT)
+        of_joints = joint_noise(self.joint_velocities)
+        rows = (self._jacobians / of_joints[:, None, None]).reshape(-1, POSE_COUNT)
         noise = np.linalg.inv(rows.T @ rows + np.diag((_ANGLE_NOISE * _SPREAD) ** -2))
-        noise[:3, :3] += np.diag((_TRAVEL_NOISE * liveliness[0]) ** 2)
+        noise[:3, :3] += np.diag((_TRAVEL_NOISE * of_joints[0] / _JOINT_NOISE[0]) ** 2)
         return noise

@@ -1,0 +1,1 @@
+"""The fit of a whole motion, for `--smooth`."""

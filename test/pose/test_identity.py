@@ -67,6 +67,15 @@ def test_the_same_clothes_are_not_enough(changes, away, back):
     assert away < 600 or len(room.estimator.roster.identities) == 1
 
 
+@pytest.mark.parametrize(("others", "number"), [(0, 0), (3, 4)], ids=["at home", "in a busy place"])
+def test_a_grey_top_is_known_after_minutes_only_where_few_come(others, number):
+    room, grey = FullRoom(), ((120, 120, 125), (40, 40, 45))
+    visit(room, (WALK, grey), then_away=120)
+    for _ in range(others):
+        visit(room, (WALK[:3], RED))
+    assert visit(room, (WALK, grey))[-1] == [number]
+
+
 def test_of_two_who_were_dressed_alike_neither_gets_their_id_back():
     room = FullRoom()
     visit(room, (motion(STANDING, at=(0.8, -0.8))[::2], RED), (motion(STANDING, at=(-0.8, 0.8))[::2], RED))

@@ -111,13 +111,15 @@ class DepthModel:
         anchors = [] if is_shown.any() else _anchors(track, past, terms)
         past.resting = past.resting if anchors else None
 
+        priors: list[Term] = [AboveFloor(), PROPORTIONS] if is_placed else []
+
         def review(body: np.ndarray) -> Verdict:
             is_held = _may_hold(track, past) and any(_shows(*pair, body) for pair in zip(terms, windows))
             return Verdict(Presence.SEEN if is_held else Presence.UNSURE, np.zeros(len(JOINTS), bool))
 
         def all_terms(near: np.ndarray) -> list[Term]:
             outlines = [DepthOutline.of(term, near) for term in terms]
-            return [*terms, *outlines, *anchors, *([AboveFloor(), PROPORTIONS] if is_placed else [])]
+            return [*terms, *outlines, *anchors, *priors]
 
         return Measurement(all_terms, review, [window.eye for window in windows], is_exact)
 

@@ -17,6 +17,10 @@ _SAME, _OTHER = 1.2, 2.0
 """Differences of outfits below which they are the same, and above which they are not. Between them is doubt."""
 _CLEAR_LEAD = 0.6
 """Of several who fit, the best must differ by less than this share of the next one's difference."""
+_FEW, _CROWD_EXPONENT = 3, 0.25
+"""Among more who could be back, somebody looks alike by chance, so the likeness must be closer by this power."""
+_COMMON_SECONDS = 60.0
+"""Where more than a few come and go, somebody in common clothes is known by them only for so long."""
 _LEAST_LOOKS = 2
 _YOUNG_SECONDS = 30.0
 """For so long a new id may still turn out to be an old one."""
@@ -40,6 +44,7 @@ class _Person:
     position: np.ndarray
     stature: float
     outfit: Outfit = field(default_factory=Outfit)
+    is_common: bool = True
     has_double: bool = False
     """Somebody who is dressed alike was there at the same time, so clothes cannot tell who is back."""
     in_doubt_until: float = -math.inf
@@ -159,6 +164,7 @@ class Identities:
         own = [clothes for sighting, clothes in self._clothes.items() if sighting.person == track.id]
         if not person.outfit.learn(own, track.stamp):
             return False
+        person.is_common = person.outfit.is_common
         for other in reversed(self._people.values()):
             if track.stamp - other.seen_at > _DOUBT_SECONDS:
                 break
@@ -173,16 +179,21 @@ class Identities:
             return None
         present = {track.id for track in tracks}
         absent = {number: old for number, old in self._people.items() if number not in present}
+        if len(absent) > _FEW:
+            lately = young.first_seen_at - _COMMON_SECONDS
+            absent = {number: old for number, old in absent.items() if old.seen_at > lately or not old.is_common}
         doubts = {
             number: old.outfit.doubt(young.outfit.looks) for number, old in absent.items() if _could_be(young, old)
         }
+        bar = _SAME * min(_FEW / (len(doubts) or 1), 1) ** _CROWD_EXPONENT
         doubts = {number: doubt for number, doubt in doubts.items() if doubt < _OTHER}
         if not doubts:
             return None
         best = min(doubts, key=doubts.__getitem__)
         doubt, next_doubt, *_ = *sorted(doubts.values()), math.inf
-        is_clear = doubt < _SAME and (next_doubt >= _SAME or doubt < _CLEAR_LEAD * next_doubt)
-        return best if is_clear and not self._people[best].has_double else None
+        is_clear = doubt < bar and (next_doubt >= _SAME or doubt < _CLEAR_LEAD * next_doubt)
+        old = self._people[best]
+        return best if is_clear and not old.has_double and old.outfit.difference(young.outfit.looks) < _OTHER else None
 
 
 def _could_be(young: _Person, old: _Person) -> bool:

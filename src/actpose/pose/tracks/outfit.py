@@ -24,6 +24,8 @@ _LARGEST_SQUARE = 36.0
 """Of one part's difference, so that a bag or a passer-by does not outweigh all the rest."""
 _LOOK_SECONDS, _LEAST_DESCRIPTIONS = 0.35, 3
 """A look is the median of what was described in so long."""
+_DARK, _TINTED, _PATTERNED = 3.7, 0.15, 0.25
+"""The brightness, the redness or yellowness, and the contrast from which a top stands out."""
 _MOST_LOOKS = 10
 
 
@@ -32,6 +34,14 @@ class Outfit:
         self.looks = np.empty((0, len(PARTS), FEATURE_COUNT), np.float32)
         self._descriptions: list[np.ndarray] = []
         self._since = 0.0
+
+    @property
+    def is_common(self) -> bool:
+        """Whether the top is plain, and black, white, grey or blue, as half of all tops are."""
+        chest = self.looks[:, PARTS.index("chest")]
+        brightness, redness, yellowness, contrast = chest[:, :4].T
+        is_coloured = (brightness > _DARK) & ((redness > _TINTED) | (redness < -2 * _TINTED) | (yellowness > _TINTED))
+        return bool((is_coloured | (contrast > _PATTERNED)).sum() <= len(chest) / 2)
 
     def learn(self, descriptions: Sequence[np.ndarray], stamp: float) -> bool:
         """True if they complete a look."""
@@ -62,21 +72,25 @@ class Outfit:
 
     def difference(self, looks: np.ndarray) -> float:
         """How far the typical one of `looks` is from this outfit's nearest; NaN if they share too little."""
-        return _typical(looks, self.looks, 0.0)
+        nearest = _nearest(looks, self.looks, 0.0)
+        return nearest[len(nearest) // 2] if len(nearest) else math.nan
 
     def doubt(self, looks: np.ndarray) -> float:
-        """The same, but greater if only some parts can be compared. Many people have a grey top."""
-        return _typical(looks, self.looks, _CAUTION)
+        """The same for the second best of `looks`, since an arm or a bag often spoils one.
+
+        It is greater if only some parts can be compared: many people have a grey top.
+        """
+        nearest = _nearest(looks, self.looks, _CAUTION)
+        return nearest[:2][-1] if len(nearest) >= min(len(looks), 2) > 0 else math.nan
 
 
 @kernel
-def _typical(looks: np.ndarray, others: np.ndarray, caution: float) -> float:
-    if not len(others):
-        return math.nan
-    apart = differences(looks, others, caution)
-    nearest = np.sort(np.array([row.min() for row in apart]))
-    comparable = np.isfinite(nearest).sum()
-    return nearest[comparable // 2] if comparable else math.nan
+def _nearest(looks: np.ndarray, others: np.ndarray, caution: float) -> np.ndarray:
+    """From each look that can be compared to the nearest of the others, in rising order."""
+    nearest = np.full(len(looks), np.inf)
+    for (row, _), apart in np.ndenumerate(differences(looks, others, caution)):
+        nearest[row] = min(nearest[row], apart)
+    return np.sort(nearest[np.isfinite(nearest)])
 
 
 @kernel

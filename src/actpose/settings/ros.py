@@ -31,7 +31,7 @@ class RosSettings(Group, frozen=True):
     ] = ""
     model: Annotated[str, Meta(description="The nodes' model, from `actpose train`. Empty: the shipped one.")] = ""
     site: Annotated[
-        str, Meta(description="A folder with background/ and scene/, as in a recording, for the papers' presets.")
+        str, Meta(description="A folder with background/ and scene/, as in a recording: the empty room, and masks.")
     ] = ""
     own_detector: Annotated[
         bool, Meta(description="Listen to <camera>/sightings only, and load no network, even where there are images.")

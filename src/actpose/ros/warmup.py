@@ -78,7 +78,7 @@ class _ScriptedKeypoints:
         context = FrameContext(frame.camera, frame.picture, project_tracks(frame.camera, joints), sightings)
         view = context.view(None)
         sighted = {sighting.person for sighting in view.sightings if sighting.person is not None}
-        layers = self._figures.layers(context, frames.stamp, sighted, joints.keys() - sighted)
+        layers = self._figures.layers(context, view, frames.stamp, joints.keys() - sighted)
         return Observations(frames.stamp, (replace(view, layers=tuple(layers)),))
 
 

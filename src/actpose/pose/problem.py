@@ -97,9 +97,7 @@ class Problem:
 
     @property
     def action_chances(self) -> np.ndarray:
-        """Votes scatter over classes that are not there, so their shares are sharpened."""
-        sharpened = self.action_prior**2
-        return sharpened / sharpened.sum()
+        return self.action_prior / self.action_prior.sum()
 
     def expectation(self, near: np.ndarray) -> Expectation:
         """What the manifolds suggest for a body like this one."""

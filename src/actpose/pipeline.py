@@ -22,6 +22,7 @@ class Step:
 
 class Pipeline:
     def __init__(self, model: Model, settings: Settings, site: Site | None = None) -> None:
+        self.settings = settings
         self.cue = make_cue(settings, site or Site(), uses_appearance(model, settings))
         self.actions_2d = Actions2D(model, settings)
         self.estimator = PoseEstimator(model, settings)
@@ -29,6 +30,12 @@ class Pipeline:
         self._people, self._actions = People(0.0), Actions(0.0)
         self.known_actions: Callable[[People], Actions] | None = None
         """In a second pass, they replace the beliefs of stages 2 and 4 as the prior."""
+
+    def forget_people(self) -> None:
+        """Their ids are not used again."""
+        self.cue.reset()
+        self.estimator.reset()
+        self._people = People(self._people.stamp)
 
     def step(self, frames: FrameSet) -> Step:
         observations = self.cue.observe(frames, self._people)

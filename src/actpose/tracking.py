@@ -1,7 +1,10 @@
 """The loop on a whole recording. Of files, no frame is dropped, and every run gives the same result."""
 
+import logging
+import math
 import platform
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -11,14 +14,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from actpose.actions.first_pass import FirstPass
-from actpose.calibration.geometry import Geometry, GeometryChanged, with_geometry
+from actpose.calibration.geometry import Geometry, GeometryChanged, geometry_of, with_geometry
 from actpose.errors import InputError
 from actpose.files import check_is_free, check_spares_inputs, claimed, flush_to_disk, staged
 from actpose.formats.door import DoorWriter
 from actpose.formats.frame_sets import synchronize
 from actpose.formats.labelling import label_take
+from actpose.formats.model import load_model
 from actpose.formats.read_ahead import read_ahead
-from actpose.formats.recording import Recording
+from actpose.formats.recording import Recording, open_recording
 from actpose.formats.run import Run, write_run
 from actpose.formats.take_folder import PREVIEW_FILE, checksum, geometry_file, replacing, take_files
 from actpose.formats.takes import TakeWriter, read_motions, write_take
@@ -27,13 +31,17 @@ from actpose.pipeline import Pipeline, Step
 from actpose.pose.rig.health import complaints
 from actpose.pose.smoothing import smoothed, smoothed_motions
 from actpose.pose.tracks.history import History
-from actpose.records import FrameSet, Model, Take
-from actpose.settings import Settings
+from actpose.records import FrameSet, Model, Take, View
+from actpose.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from actpose.drawing.screen import Screen
 
+logger = logging.getLogger(__name__)
+
 _LIBRARIES = ("actpose", "numpy", "numba", "ai-edge-litert", "av")
+_TROUBLED_FRAMES = 20
+"""More than a camera takes to set its exposure."""
 
 
 @dataclass(frozen=True)
@@ -65,11 +73,40 @@ class Output:
         return str(path.relative_to(folder) if folder in path.parents else path)
 
 
-def track(recording: Recording, pipeline: Pipeline, settings: Settings) -> Iterator[tuple[FrameSet, Step]]:
-    """Each set of frames, with what the stages made of it."""
+def track(
+    recording: Recording | Path | str, pipeline: Pipeline | None = None, settings: Settings | None = None
+) -> Iterator[tuple[FrameSet, Step]]:
+    """Each set of frames, with what the stages made of it. A `str` may also name a webcam or a stream.
+
+    Missing geometry is estimated. Given geometry is checked too, unless the caller has opened the recording.
+    """
+    settings = settings or (pipeline.settings if pipeline else load_settings())
+    is_opened = isinstance(recording, Recording)
+    if not isinstance(recording, Recording):
+        recording = open_recording(recording, settings)
+    pipeline = pipeline or Pipeline(load_model(), settings, recording.site)
+    if is_opened and recording.calibrated:
+        yield from _steps(recording, pipeline, settings)
+        return
+    with geometry_of(recording, settings) as geometry:
+        reached = -math.inf
+        try:
+            for frames, step in geometry.checked(_steps(geometry.recording, pipeline, settings)):
+                reached = frames.stamp
+                yield frames, step
+        except GeometryChanged:
+            logger.warning("From %.1f s on, %s", reached, geometry.notes[-1])
+            pipeline.forget_people()
+            yield from _steps(geometry.recording, pipeline, settings, after=reached)
+
+
+def _steps(
+    recording: Recording, pipeline: Pipeline, settings: Settings, after: float = -math.inf
+) -> Iterator[tuple[FrameSet, Step]]:
     frames = recording.frames() if recording.live else read_ahead(recording.frames())
     for frame_set in synchronize(frames, [camera.name for camera in recording.cameras], settings):
-        yield frame_set, pipeline.step(frame_set)
+        if frame_set.stamp > after:
+            yield frame_set, pipeline.step(frame_set)
 
 
 def track_to_folder(
@@ -124,6 +161,7 @@ class _TakeMaker:
     run: Run
     began: tuple[float, float]
     """Wall and CPU seconds."""
+    troubles: Counter[str] = field(default_factory=Counter)
 
     def make(self, on_frame: Callable[[float], object]) -> None:
         settings, pipeline = self.run.settings, self._pipeline()
@@ -154,7 +192,7 @@ class _TakeMaker:
         return pipeline
 
     def _steps(self, pipeline: Pipeline) -> Iterator[tuple[FrameSet, Step]]:
-        return self.geometry.checked(track(self.geometry.recording, pipeline, self.run.settings))
+        return self.geometry.checked(_steps(self.geometry.recording, pipeline, self.run.settings))
 
     def _write_steps(self, steps: Iterable[tuple[FrameSet, Step]], on_frame: Callable[[float], object]) -> None:
         recording = self.geometry.recording
@@ -176,11 +214,20 @@ class _TakeMaker:
                 take.add_actions_2d(step.actions_2d)
                 views.add(step.observations)
                 door.add(step.observations)
+                self._note_troubles(step.observations.views)
                 self.run.frames += 1
                 self.run.people.update(skeleton.person for skeleton in step.people.skeletons)
                 if preview:
                     preview.add(frames.frames, step.observations.views, step.people, step.actions)
                 on_frame(frames.stamp)
+
+    def _note_troubles(self, views: Iterable[View]) -> None:
+        for note in (f"camera {view.camera.name} shows nobody, and {view.trouble}" for view in views if view.trouble):
+            self.troubles[note] += 1
+            if self.troubles[note] == _TROUBLED_FRAMES:
+                self.run.notes.append(note)
+                if self.geometry.recording.live:  # It may be long until the notes are shown.
+                    logger.warning("%s", note)
 
     def _write_run(self) -> None:
         """With the geometry, which may change while tracking."""

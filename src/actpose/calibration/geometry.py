@@ -3,9 +3,8 @@
 Given geometry is judged by the sightings that tracking makes anyway, so that a right one costs next to nothing.
 """
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -22,8 +21,6 @@ from actpose.formats.recording import Recording
 from actpose.pipeline import Step
 from actpose.records import FrameSet
 from actpose.settings import Settings
-
-logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
@@ -60,10 +57,6 @@ class Geometry:
             yield frames, step
         if due and not self._is_settled:
             self._judge(witness)
-
-    def settle(self) -> None:
-        if not self._is_settled:
-            self._estimate()
 
     def write(self, path: Path) -> None:
         write_geometry(path, self.recording, self._offsets)
@@ -146,23 +139,20 @@ def _estimate_of(recording: Recording, settings: Settings) -> tuple[Recording, E
     return replace(turned(recording, with_lens), moving=frozenset(watches if has_turned else ())), found
 
 
-def with_geometry(recording: Recording, settings: Settings, work: Callable[[Geometry], Result]) -> Result:
-    """Do the `work`, and once more from its start if the geometry had to be corrected."""
+@contextmanager
+def geometry_of(recording: Recording, settings: Settings) -> Iterator[Geometry]:
     if recording.live:
         unrepeatable = _LiveGeometry(recording, settings)
         with closing(unrepeatable.live):
-            return work(unrepeatable)
-    geometry = Geometry(recording, settings)
-    try:
-        return work(geometry)
-    except GeometryChanged:
-        return work(geometry)
+            yield unrepeatable
+    else:
+        yield Geometry(recording, settings)
 
 
-def settled(recording: Recording, settings: Settings) -> Recording:
-    """The recording with sound geometry, for a caller who cannot start again. That costs a reading ahead."""
-    geometry = Geometry(recording, settings)
-    geometry.settle()
-    for note in geometry.notes[len(recording.guesses) :]:
-        logger.warning("%s", note)
-    return geometry.recording
+def with_geometry(recording: Recording, settings: Settings, work: Callable[[Geometry], Result]) -> Result:
+    """Do the `work`, and once more from its start if the geometry had to be corrected."""
+    with geometry_of(recording, settings) as geometry:
+        try:
+            return work(geometry)
+        except GeometryChanged:
+            return work(geometry)

@@ -7,6 +7,7 @@ from typing import Protocol
 from actpose.cues.clothes import ClothesCue
 from actpose.cues.depth import DepthCue
 from actpose.cues.screening import Screening
+from actpose.cues.troubles import Troubles
 from actpose.records import Frame, FrameSet, Layer, Observations, People, Site, View
 from actpose.settings import Settings
 
@@ -31,6 +32,7 @@ class LayerCue(Protocol):
 class Combined:
     def __init__(self, main: Cue, screening: Screening, further: Sequence[LayerCue]) -> None:
         self.main, self.screening, self.further = main, screening, further
+        self._troubles = Troubles()
 
     def observe(self, frames: FrameSet, people: People) -> Observations:
         observations = self.main.observe(frames, people)
@@ -40,6 +42,8 @@ class Combined:
             for cue in self.further:
                 if layers := cue.layers(frame, view, people):
                     view = replace(view, layers=(*view.layers, *layers))
+            if not (people.skeletons or view.sightings) and (trouble := self._troubles.of(frame)):
+                view = replace(view, trouble=trouble)
             views.append(view)
         return replace(observations, views=tuple(views))
 

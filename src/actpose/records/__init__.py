@@ -130,6 +130,8 @@ class View:
     layers: tuple[Layer, ...] = ()
     door_width: float | None = None
     """Pixels, where the camera watches a door."""
+    trouble: str = ""
+    """While nobody is found, what is wrong with the picture, if anything."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from actpose.cache import cache_folder
@@ -33,7 +34,8 @@ def prepared(name: str, recipe: str, prepare: Callable[[bytes], bytes], own_fold
         if _digest(content := path.read_bytes()) == path.stem.rpartition("-")[2]:
             return content
     content = prepare(original or _fetched(folder / name))
-    _store(folder / f"{recipe}-{_digest(content)}.tflite", content)
+    with suppress(OSError):  # A read-only cache costs only time.
+        _store(folder / f"{recipe}-{_digest(content)}.tflite", content)
     return content
 
 

@@ -1,6 +1,6 @@
 """Sightings of keypoints, as cost terms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -89,11 +89,20 @@ class _Views:
         self._yield_to_majority(track)
 
         expected = track.filter.links[KEYPOINT_LINKS]
-        views = [self._with_sides_repaired(view, expected) for view in views]
+        as_given, views = views, [self._with_sides_repaired(view, expected) for view in views]
         is_triangulated = sum(view.is_clear for view in self._latest.values()) > 1
-        terms = self._terms(track, views, is_triangulated)
+        terms_of = self._terms(track, views, is_triangulated)
+        predicted = track.filter.body.copy()
+
+        def terms(near: np.ndarray) -> list[Term]:
+            """With left and right as they suit this body."""
+            if np.array_equal(near, predicted):
+                return terms_of(views)
+            points = link_frames(near)[0][KEYPOINT_LINKS]
+            return terms_of([repaired(view, points, _PREDICTION_ERROR)[0] for view in as_given])
+
         return Measurement(
-            lambda _near: terms,
+            terms,
             lambda body: self._review(track, body, views, waits),
             [view.origin for view in views],
             fixes_distance=is_triangulated,
@@ -116,7 +125,8 @@ class _Views:
             self._votes.add(view, votes)
         return mended
 
-    def _terms(self, track: Track, views: Sequence[Rays], is_triangulated: bool) -> list[Term]:
+    def _terms(self, track: Track, views: Sequence[Rays], is_triangulated: bool) -> Callable[..., list[Term]]:
+        """What makes the terms from any reading of these views."""
         weights = np.array([self._rig.health[view.camera.name].weight for view in views])
         centres = np.array([view.origin for view in views])
         origins = centres[:, None].repeat(len(KEYPOINTS), axis=1)
@@ -130,12 +140,16 @@ class _Views:
 
         sights = track.filter.body[:3] - centres
         distances = np.linalg.norm(sights, axis=1)
-        directions = np.array([view.directions for view in views])
-        precisions = np.array([view.precisions for view in views]) * _WEIGHTS * weights[:, None]
-        return [
-            Keypoints(origins, directions, precisions, distances),
-            KeypointDepths.of(views, sights / distances[:, None], depth_weight * weights),
-        ]
+
+        def terms_of(readings: Sequence[Rays]) -> list[Term]:
+            directions = np.array([view.directions for view in readings])
+            precisions = np.array([view.precisions for view in readings]) * _WEIGHTS * weights[:, None]
+            return [
+                Keypoints(origins, directions, precisions, distances),
+                KeypointDepths.of(readings, sights / distances[:, None], depth_weight * weights),
+            ]
+
+        return terms_of
 
     def _excess_outliers(self, views: Sequence[Rays], expected: np.ndarray) -> float:
         excess = 0.0

@@ -16,6 +16,8 @@ RECENT = 0.3
 """Seconds for which what was seen counts as current: every view has had its turn by then."""
 _CONFIDENT_ERROR = 0.1
 """Metres of expected error at which a joint's confidence is a half."""
+_INFERRED_ERROR = 0.1
+"""Metres. The filter takes the priors and the pixels at their word, which settle a joint without showing it."""
 
 
 class Track:
@@ -65,13 +67,15 @@ class Track:
 
     def skeleton(self) -> Skeleton:
         assert self.id is not None
+        seen = self.stamp - self.joints_seen_at < RECENT
+        errors = np.hypot(self.filter.joint_errors(), np.where(seen, 0.0, _INFERRED_ERROR))
         return Skeleton(
             self.id,
             self.joints,
             self.filter.joint_velocities,
             joint_orientations(self.filter.body),
-            confidence=1 / (1 + (self.filter.joint_errors() / _CONFIDENT_ERROR) ** 2),
-            seen=self.stamp - self.joints_seen_at < RECENT,
+            confidence=1 / (1 + (errors / _CONFIDENT_ERROR) ** 2),
+            seen=seen,
             covariance=self.filter.pelvis_covariance,
             predicted=self.stamp - self.seen_at >= RECENT,
         )

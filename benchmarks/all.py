@@ -12,6 +12,7 @@ OFFLINE = [
     "commands.py",
     "actions.py",
     "formats.py",
+    "calibration.py",
     "yao2012.py",
     "appearance.py",
     "lee2005.py",

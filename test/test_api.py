@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from rosbags.highlevel import AnyReader
 
 import actpose
 from actpose.cli import main
@@ -59,14 +60,21 @@ def test_a_released_settings_file_means_what_it_meant(released):
     assert stored.keypoints.looks == fast.keypoints.looks != actpose.Settings().keypoints.looks
 
 
-@pytest.mark.parametrize("name", ["take", "take.mcap"])
-def test_a_released_take_opens_whole(released, name, tmp_path):
+def test_a_released_take_opens_whole(released):
     table = np.genfromtxt(released / "take" / "joints.csv", delimiter=",", names=True)
     labels = [line.split(",")[3] for line in (released / "take" / "actions.csv").read_text().splitlines()[1:]]
-    run("convert", released / name, tmp_path / "take") if name != "take" else None
-    take = read_take(released / name if name == "take" else tmp_path / "take")
+    take = read_take(released / "take")
     np.testing.assert_allclose(take.motions[0].positions[:, 0, 2], table["pelvis_z"], atol=1e-3)
     assert [segment.action for segment in take.segments] == labels
+
+
+def test_a_released_bag_has_the_types_of_a_new_one(released, tmp_path):
+    def hashes(path):
+        with AnyReader([path]) as bag:
+            return {one.topic: bag.typestore.hash_rihs01(one.msgtype) for one in bag.connections}
+
+    run("convert", released / "take", tmp_path / "take.mcap")
+    assert hashes(released / "take.mcap").items() <= hashes(tmp_path / "take.mcap").items()
 
 
 def test_a_released_model_still_tracks(released, tmp_path):

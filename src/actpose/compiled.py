@@ -18,7 +18,7 @@ from actpose.files import staged
 logger = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_CONSTANTS = {"body", "components.py"}
+_CONSTANTS = {"body", "components.py", "clothes.py"}
 """Folders and files without kernels, whose constants kernels use."""
 _DIGEST_LENGTH = 32
 

@@ -20,6 +20,7 @@ from actpose.files import check_is_free, check_spares_inputs, claimed, flush_to_
 from actpose.formats.door import DoorWriter
 from actpose.formats.frame_sets import synchronize
 from actpose.formats.labelling import label_take
+from actpose.formats.merged_ids import MergedIds
 from actpose.formats.model import load_model
 from actpose.formats.read_ahead import read_ahead
 from actpose.formats.recording import Recording, open_recording
@@ -195,7 +196,7 @@ class _TakeMaker:
         return self.geometry.checked(_steps(self.geometry.recording, pipeline, self.run.settings))
 
     def _write_steps(self, steps: Iterable[tuple[FrameSet, Step]], on_frame: Callable[[float], object]) -> None:
-        recording = self.geometry.recording
+        recording, merged = self.geometry.recording, MergedIds()
         with ExitStack() as files:
             take = files.enter_context(TakeWriter(self.folder))
             views = files.enter_context(ViewWriter(self.folder))
@@ -210,6 +211,7 @@ class _TakeMaker:
                 files.enter_context(suppress(KeyboardInterrupt))
             for frames, step in steps:
                 take.add_people(step.people)
+                merged.add(step.people)
                 take.add_actions(step.actions)
                 take.add_actions_2d(step.actions_2d)
                 views.add(step.observations)
@@ -220,6 +222,8 @@ class _TakeMaker:
                 if preview:
                     preview.add(frames.frames, step.observations.views, step.people, step.actions)
                 on_frame(frames.stamp)
+        merged.rewrite(self.folder)
+        self.run.people -= merged.old_ids.keys()
 
     def _note_troubles(self, views: Iterable[View]) -> None:
         for note in (f"camera {view.camera.name} shows nobody, and {view.trouble}" for view in views if view.trouble):

@@ -51,6 +51,7 @@ class PoseEstimator:
             track.predict(observations.stamp)
         for track in roster.active:
             self._fit(track, observations, [other for other in roster.active if other is not track], beliefs)
+        roster.expire()
 
         for model in self._models:
             for detection in model.detect(observations, roster.active):

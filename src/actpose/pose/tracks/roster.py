@@ -51,8 +51,8 @@ class Roster:
         self._reflections = Reflections()
 
     def begin(self, observations: Observations) -> Observations:
-        """End the tracks whose time is up. Returns the observations, less the ids that clothes refute."""
-        self._expire(observations.stamp)
+        """Returns the observations, less the ids that clothes refute."""
+        self._lost = [track for track in self._lost if observations.stamp - track.seen_at < _REMEMBERED_SECONDS]
         observations = self.identities.corrected(observations, self.active)
         self._lose([track for track in self.active if self.identities.is_refuted(track, observations.stamp)])
         return observations
@@ -74,9 +74,9 @@ class Roster:
         self._lost += tracks
         self.active = [track for track in self.active if track not in tracks]
 
-    def _expire(self, stamp: float) -> None:
-        self._lose([track for track in self.active if stamp - track.seen_at > _BRIDGED_SECONDS])
-        self._lost = [track for track in self._lost if stamp - track.seen_at < _REMEMBERED_SECONDS]
+    def expire(self) -> None:
+        """Only after the fits, so that a gap in the frames ends nobody who is still there."""
+        self._lose([track for track in self.active if track.stamp - track.seen_at > _BRIDGED_SECONDS])
 
     def returning(self, detection: Detection) -> Track | None:
         """The nearest track that has been missing for a while, and could have got to where the detection is."""

@@ -79,7 +79,7 @@ class FullRoom(Room):
                 stamp,
                 rgb and LazyPicture(lambda camera=camera: rgb(camera)),
                 tuple(sight(camera, pose, self.random, with_depths=True) for pose in poses),
-                measured,
+                measured if depth and depth[0].name == camera.name else None,
             )
             for camera in cameras
         ]

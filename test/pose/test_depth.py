@@ -97,6 +97,14 @@ def test_somebody_who_lies_is_held_without_keypoints_for_as_long_as_they_are_the
     assert not skeletons
 
 
+def test_somebody_whom_a_wall_hides_from_the_depth_camera_stays_where_the_others_see_them():
+    tracker, wall = FullRoom(), depth_image(SENSOR, wall_at(0.8))
+    cameras = [camera_at("left", (-3, -2, 2)), camera_at("right", (-3, 2, 2))]
+    for pose in motion(WALKING)[:36:3]:
+        skeletons = tracker.film([*cameras, CAMERA], [pose], depth=(SENSOR, wall))
+        assert limb_error(skeletons[0], pose) < 0.05
+
+
 def test_a_figure_on_a_screen_is_nobody_although_it_moves():
     with_depth, without = FullRoom(), FullRoom()
     screen = depth_image(SENSOR, wall_at(0.8))

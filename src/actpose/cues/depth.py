@@ -6,10 +6,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from actpose.body.joints import PELVIS
 from actpose.body.rough import rough_keypoints
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
-from actpose.records import Frame, Layer, People, Sighting, View
+from actpose.records import Frame, Layer, People, Sighting, Skeleton, View
 from actpose.records.depth import DepthWindow
 
 _CELL = 0.02
@@ -29,15 +30,23 @@ class DepthCue:
         if frame.depth is None:
             return []
         ahead = min(max(frame.stamp - people.stamp, 0.0), _LONGEST_EXTRAPOLATION)
-        figures: list[tuple[int | None, np.ndarray]] = [
-            (one.person, one.positions + ahead * one.velocities) for one in people.skeletons
-        ]
-        figures += [(None, rough_points(one, frame.camera)) for one in view.sightings if one.person is None]
-        windows = (window_around(points, frame, person) for person, points in figures)
+        windows = [_following(one, ahead, frame) for one in people.skeletons]
+        strangers = (rough_points(one, frame.camera) for one in view.sightings if one.person is None)
+        windows += [window_around(points, frame) for points in strangers]
         return [layer for window in windows if window for layer in window.layers()]
 
     def reset(self) -> None:
         """It keeps nothing from frame to frame."""
+
+
+def _following(skeleton: Skeleton, ahead: float, frame: Frame) -> DepthWindow | None:
+    """Depth may be stamped a little before or after the picture. The window moves by what the person did meanwhile."""
+    assert frame.depth
+    window = window_around(skeleton.positions + ahead * skeleton.velocities, frame, skeleton.person)
+    if window:
+        way = (frame.depth.stamp - frame.stamp) * skeleton.velocities[PELVIS]
+        window.camera_from_world[:, 3] += window.camera_from_world[:, :3] @ way
+    return window
 
 
 def rough_points(sighting: Sighting, camera: Camera) -> np.ndarray:

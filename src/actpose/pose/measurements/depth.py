@@ -89,7 +89,8 @@ class _Past:
 
 
 class DepthModel:
-    def __init__(self, _settings: Settings, _rig: Rig) -> None:
+    def __init__(self, _settings: Settings, rig: Rig) -> None:
+        self._rig = rig
         self._pasts: WeakKeyDictionary[Track, _Past] = WeakKeyDictionary()
 
     def measure(self, track: Track, observations: Observations, others: Sequence[Track]) -> Measurement | None:
@@ -100,7 +101,8 @@ class DepthModel:
         is_shown = track.stamp - track.joints_seen_at < RECENT
         terms = [_term(window, track.filter.body, is_shown | (track.id is None)) for window in windows]
         is_placed = any(_counts(term, track.filter.body)[0] >= _LEAST_PATCHES for term in terms)
-        if is_placed or not is_shown.any():
+        # Other cameras know the distance already, and may see somebody who is hidden from this one.
+        if is_placed or not is_shown.any() or len(self._rig.cameras) > 1:
             past.placed_at = track.stamp
         elif track.stamp - past.placed_at > _MISPLACED_SECONDS:
             past.placed_at = track.stamp
@@ -110,7 +112,6 @@ class DepthModel:
 
         anchors = [] if is_shown.any() else _anchors(track, past, terms)
         past.resting = past.resting if anchors else None
-
         priors: list[Term] = [AboveFloor(), PROPORTIONS] if is_placed else []
 
         def review(body: np.ndarray) -> Verdict:

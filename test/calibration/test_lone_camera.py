@@ -9,7 +9,7 @@ import made_bags
 import numpy as np
 import pytest
 import scenes
-from made_files import SAMPLE, camera_from_world, run, sample_rig, settings, write_folder, write_video
+from made_files import SAMPLE, camera_from_world, run, sample_joints, sample_rig, settings, write_folder, write_video
 from scipy.spatial.transform import Rotation
 from walks import WALK
 
@@ -179,3 +179,13 @@ def test_a_poster_changes_nothing(count, size, lift):
     )
     watches = {own.name: watch_of(itertools.repeat(own), itertools.repeat(own), poster, size) for own in ring}
     assert estimate(Given(tuple(ring)), watches).faults == []
+
+
+def test_somebody_who_sits_with_hidden_feet_is_not_taken_to_stand():
+    seated = sample_joints()[1][np.abs(sample_joints()[1][:, 0, 2] - 0.55) < 0.05][:20]
+    watch = watch_of(itertools.repeat(TRUE), itertools.repeat(UNPLACED), seated)
+    for [sighting] in watch.sightings:
+        sighting.confidence[-2:] = 0
+    found = placed(watch)
+    hips = found.centre + found.rotation @ ((seated[0, 0] - TRUE.centre) @ TRUE.rotation)
+    assert hips[2] == pytest.approx(0.55, abs=0.2)

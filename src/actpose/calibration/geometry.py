@@ -107,8 +107,8 @@ class _LiveGeometry(Geometry):
 
     def __init__(self, recording: Recording, settings: Settings) -> None:
         self.live = live = LiveGeometry([camera.name for camera in recording.cameras], settings)
-        for name in live.offsets:
-            live.declare(name, has_lens=recording.calibration is not None, has_pose=recording.calibrated)
+        for camera in recording.cameras:
+            live.declare(camera.name, has_lens=not camera.lens.is_guess, has_pose=recording.calibrated)
         sets = (FrameSet(frame.stamp, (frame,)) for frame in recording.frames())
         cameras = tuple(live.corrected_camera(camera) for camera in recording.cameras)
         frames = (frame for own in sets for frame in live.corrected(own).frames)

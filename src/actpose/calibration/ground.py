@@ -139,7 +139,7 @@ class Clues:
         if not len(contacts.poses):
             return costs, np.full(count, np.nan)
         floors = turns[:, 2] @ contacts.poses[:, :3, 3].T - contacts.drops(ups(contacts.poses))
-        percentile, voices = (50, 6) if contacts.stand else (30, 1)
+        percentile, voices = (50, 6) if contacts.stand else (40, 1)
         floor = np.percentile(floors, percentile, axis=1)
         return costs + _pooled((floors - floor[:, None]) / contacts.spreads, voices), floor
 

@@ -31,7 +31,7 @@ def given_by(recording: Recording, settings: Settings) -> Given:
         recording.cameras,
         recording.calibrated,
         "floor" not in recording.guesses,
-        recording.guessed_lenses,
+        frozenset(camera.name for camera in recording.cameras if camera.lens.is_guess),
         recording.moving,
         settings.cameras.person_height,
     )

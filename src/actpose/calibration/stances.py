@@ -7,7 +7,7 @@ import numpy as np
 from actpose.body.rough import rough_keypoints
 from actpose.body.vectors import unit
 from actpose.calibration.ground import ANKLE_HEIGHT, Clues, Contacts, Levels
-from actpose.calibration.tracklets import PAIRS, Tracklets, middle
+from actpose.calibration.tracklets import PAIRS, Tracklets, median, middle
 from actpose.calibration.watching import Watch
 from actpose.cameras.lens import Lens
 
@@ -17,7 +17,9 @@ BODY_SIZES = (0.55, 1.25)
 LEAST_STANDING = 3
 
 _MOST = 120
-_HIP_HEIGHT, _KNEE_HEIGHT = 0.9, 0.49
+_FARTHER = 1.15
+"""By this factor somebody may be farther than their longest bone in the picture suggests."""
+_HIP_HEIGHT, _SEATED_HIP_HEIGHT, _KNEE_HEIGHT = 0.9, 0.55, 0.49
 _STRAIGHT_LEGS, _STRAIGHT_THIGHS = 0.65, 0.33
 """Metres from the hips to the ankles and knees along the trunk: four fifths of their length."""
 _UPRIGHT = np.cos(np.radians(25))
@@ -45,14 +47,20 @@ class Stances:
 
     @classmethod
     def of(cls, watch: Watch, seen: Tracklets, lens: Lens) -> "Stances":
-        """Of the sightings that show a whole trunk."""
-        rows = np.flatnonzero(np.isfinite(middle(seen.pixels, "hip") + middle(seen.pixels, "shoulder"))[:, 0])
+        """Of the sightings that show a trunk. Of somebody on their side, one hip or shoulder stands for both."""
+        is_seen = np.isfinite(seen.pixels[..., 0])
+        rows = np.flatnonzero(is_seen[:, PAIRS["hip"]].any(axis=1) & is_seen[:, PAIRS["shoulder"]].any(axis=1))
         rows = rows[:: len(rows) // _MOST + 1]
         poses = [watch.cameras[frame].world_from_camera for frame in np.searchsorted(watch.times, seen.times[rows])]
         points = np.empty((len(rows), 17, 3))
         for index, row in enumerate(rows):
             depths = seen.depths[row] if np.isfinite(seen.depths[row]).all() else None
             points[index] = rough_keypoints(np.zeros(3), lens.rays(seen.pixels[row]), seen.confidence[row], depths)
+        for pair in (PAIRS["hip"], PAIRS["shoulder"]):
+            points[:, pair] = np.where(np.isnan(points[:, pair]), points[:, pair[::-1]], points[:, pair])
+        # Foreshortening only ever shrinks a bone, so the longest in the picture limits the distance.
+        ranges = np.linalg.norm(middle(points, "hip"), axis=1)
+        points *= np.minimum(_FARTHER * lens.focal / seen.scales[rows] / ranges, 1)[:, None, None]
         stances = cls(np.reshape(poses, (-1, 4, 4)), points, seen.tracklet[rows])
         return stances[np.isfinite(stances.trunks[:, 0])]
 
@@ -75,6 +83,11 @@ class Stances:
     def is_straight(self) -> np.ndarray:
         legs = middle(self.points, "hip") - middle(self.points, "ankle")
         return (legs * self.trunks).sum(axis=1) > _STRAIGHT_LEGS
+
+    @property
+    def thigh_drops(self) -> np.ndarray:
+        """Metres from the hips to the knees, along the trunk."""
+        return ((middle(self.points, "hip") - middle(self.points, "knee")) * self.trunks).sum(axis=1)
 
     def ups(self, world_up: np.ndarray) -> np.ndarray:
         return world_up @ self.poses[:, :3, :3]
@@ -112,8 +125,7 @@ class Stances:
     def standing(self, world_up: np.ndarray) -> "Stances":
         """Also where something hides their feet."""
         has_feet = np.isfinite(self.axes[:, 0])
-        thighs = middle(self.points, "hip") - middle(self.points, "knee")
-        on_knees = ((thighs * self.trunks).sum(axis=1) > _STRAIGHT_THIGHS) & self.is_upright(world_up, self.trunks)
+        on_knees = (self.thigh_drops > _STRAIGHT_THIGHS) & self.is_upright(world_up, self.trunks)
         return self[np.where(has_feet, self.is_straight & self.is_upright(world_up, self.axes), on_knees)]
 
     def clues(self, world_up: np.ndarray) -> Clues:
@@ -126,6 +138,9 @@ class Stances:
         is_level = np.abs((self.trunks * self.ups(world_up)).sum(axis=1)) < 0.5
         if len(low := self[has_feet | is_level]) >= min(LEAST_STANDING, len(self)) or not len(upright):
             points, clearance, necks = low.points, ANKLE_HEIGHT, np.full((len(low), 3), np.nan)
+        elif median(upright.thigh_drops) < _STRAIGHT_THIGHS / 2:
+            low, clearance = upright, _SEATED_HIP_HEIGHT
+            points, necks = middle(low.points, "hip")[:, None], np.full((len(low), 3), np.nan)
         else:
             low, clearance = upright, _HIP_HEIGHT
             points, necks = middle(low.points, "hip")[:, None], middle(low.points, "shoulder")

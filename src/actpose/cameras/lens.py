@@ -1,6 +1,6 @@
 """The lens: between directions in the optical frame (x right, y down, z forward) and pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -30,12 +30,13 @@ class Lens:
     matrix: np.ndarray
     distortion: np.ndarray
     fisheye: bool = False
+    is_guess: bool = False
 
     @classmethod
     def usual(cls, size: tuple[int, int]) -> "Lens":
         """A guess for an uncalibrated camera: webcams and phones see about 72 degrees from corner to corner."""
         focal = np.hypot(*size) / 2 / np.tan(_USUAL_DIAGONAL_VIEW / 2)
-        return cls.radial(size, focal)
+        return replace(cls.radial(size, focal), is_guess=True)
 
     @classmethod
     def radial(cls, size: tuple[int, int], focal: float, k: float = 0.0, centre: np.ndarray | None = None) -> "Lens":

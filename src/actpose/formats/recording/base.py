@@ -28,8 +28,6 @@ class Recording:
     calibration: Calibration | None = None
     """The file that the cameras come from, if they do."""
     site: Site = field(default_factory=Site)
-    guessed_lenses: frozenset[str] = frozenset()
-    """Names of the cameras whose lens is only the usual one."""
     retimed: Callable[[Mapping[str, float]], "Recording"] | None = None
     """Where each camera has a file of its own: the same, less the seconds by which each one's clock is ahead."""
     live: bool = False

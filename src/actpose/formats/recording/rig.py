@@ -121,7 +121,6 @@ def recording_of(inputs: list[CameraInput], calibration: Calibration | None, set
         calibrated=all(one.placed for one in inputs),
         moving=frozenset(one.camera.name for one in inputs if one.trajectory),
         calibration=calibration,
-        guessed_lenses=frozenset(() if calibration else (one.camera.name for one in inputs)),
         retimed=lambda offsets: recording_of([one.later(offsets) for one in inputs], calibration, settings),
     )
 

@@ -15,7 +15,7 @@ from actpose.calibration.foreground_floor import pitch_and_height
 from actpose.cli.demo import SAMPLE
 from actpose.cues.components.colours import mean_shift_regions, skin_and_hair
 from actpose.cues.components.cue import ComponentCue
-from actpose.cues.components.scene import Scene
+from actpose.cues.components.segmentation import Segmentation
 from actpose.errors import InputError
 from actpose.formats.pictures import LazyPicture
 from actpose.formats.recording import open_recording
@@ -110,7 +110,7 @@ def room_with(free_edge, colour, stamp=0.0, visitor=None):
 def test_the_door_is_measured_and_is_nobody(colour, at_rest):
     occluder = np.pad(np.ones((50, 50), bool), ((400, 30), (20, 570)))
     masks = {"door_closed": leaf(400), "door_open_0054": leaf(260), "box_occluder": occluder}
-    scene = Scene(Site(lambda: iter([room_with(at_rest, colour)]), {"cam": masks}))
+    scene = Segmentation(Site(lambda: iter([room_with(at_rest, colour)]), {"cam": masks}))
     for index, free_edge in enumerate([*range(400, 240, -12), *[250] * 7, 280, 340]):
         cutout, _, width = scene.cut_out(room_with(free_edge, colour, index / 10), People(0.0))
         assert width == pytest.approx(abs(free_edge - 300) + 1, abs=6)
@@ -124,11 +124,13 @@ def test_the_door_is_measured_and_is_nobody(colour, at_rest):
 
 def test_a_door_needs_both_masks():
     with pytest.raises(InputError, match="two masks"):
-        Scene(Site(masks={"cam": {"door_closed": leaf(400)}})).cut_out(room_with(400, (140, 80, 40)), People(0.0))
+        Segmentation(Site(masks={"cam": {"door_closed": leaf(400)}})).cut_out(
+            room_with(400, (140, 80, 40)), People(0.0)
+        )
 
 
 def test_a_mask_that_the_nodes_could_not_check_is_refused_at_the_first_picture():
-    scene = Scene(Site(masks={"cam": {"desk_occluder": np.ones((240, 320), bool)}}))
+    scene = Segmentation(Site(masks={"cam": {"desk_occluder": np.ones((240, 320), bool)}}))
     with pytest.raises(InputError, match="desk_occluder is 320x240"):
         scene.cut_out(room_with(400, (140, 80, 40)), People(0.0))
 

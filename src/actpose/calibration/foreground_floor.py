@@ -7,7 +7,7 @@ import numpy as np
 
 from actpose.calibration.findings import CameraEstimate, Correction, Estimate
 from actpose.calibration.lone_camera import camera_pose, describe
-from actpose.cues.components.strangers import blobs, ends_of
+from actpose.cues.components.blobs import blobs, ends_of
 from actpose.cues.foreground import Foreground
 from actpose.formats.recording import Recording
 from actpose.records import Frame, People, Site

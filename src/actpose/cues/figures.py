@@ -98,36 +98,36 @@ class Figures:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
 
-    def layers(self, scene: FrameContext, view: View, stamp: float, lost: Collection[int]) -> list[Layer]:
+    def layers(self, context: FrameContext, view: View, stamp: float, lost: Collection[int]) -> list[Layer]:
         """`lost` are those whom the network sees in no view."""
-        previous, self._previous = self._previous, scene.picture
-        self._people = people = {one.person: self._people.get(one.person) or _Person() for one in scene.expected}
+        previous, self._previous = self._previous, context.picture
+        self._people = people = {one.person: self._people.get(one.person) or _Person() for one in context.expected}
         sightings = {one.person: one for one in view.sightings if one.person is not None}
-        held = [one for one in scene.expected if one.person in lost and people[one.person].may_be_held(stamp)]
-        due = [one for one in scene.expected if stamp - people[one.person].learned_at >= _LESSON_SECONDS]
+        held = [one for one in context.expected if one.person in lost and people[one.person].may_be_held(stamp)]
+        due = [one for one in context.expected if stamp - people[one.person].learned_at >= _LESSON_SECONDS]
         pupils = [one for one in due if one.person in sightings or one in held]
 
         cutout = None
         if held or stamp - self._watched >= (_LESSON_SECONDS if pupils else _EMPTY_LESSON_SECONDS):
-            self._watched, self._gain = stamp, gain_for(scene.rgb())
-            cutout = self._room.cut_out(scene, stamp, self._gain, sightings)
+            self._watched, self._gain = stamp, gain_for(context.rgb())
+            cutout = self._room.cut_out(context, stamp, self._gain, sightings)
 
         layers = []
         for one in dict.fromkeys(pupils + held):
-            if around := self._surroundings(one, scene, cutout):
+            if around := self._surroundings(one, context, cutout):
                 if one in pupils:
                     self._learn(one, around, sightings.get(one.person), stamp)
                 if one in held:
                     layers.append(self._figure(one, around))
-                    layers += [self._motion(one, around.patch, previous, scene)] if previous else []
+                    layers += [self._motion(one, around.patch, previous, context)] if previous else []
         return layers
 
-    def _surroundings(self, one: ProjectedTrack, scene: FrameContext, cutout: Cutout | None) -> _Surroundings | None:
-        if not (patch := _Patch.around(one, scene.camera.lens.size)):
+    def _surroundings(self, one: ProjectedTrack, context: FrameContext, cutout: Cutout | None) -> _Surroundings | None:
+        if not (patch := _Patch.around(one, context.camera.lens.size)):
             return None
-        colours = colour_bins(cv2.convertScaleAbs(patch.of(scene.rgb()), alpha=self._gain))
+        colours = colour_bins(cv2.convertScaleAbs(patch.of(context.rgb()), alpha=self._gain))
         room_odds = _STATE_ODDS[patch.states(cutout)] if cutout else np.zeros(colours.shape, np.float32)
-        others = patch.covered([other for other in scene.expected if other is not one], -_CORE)
+        others = patch.covered([other for other in context.expected if other is not one], -_CORE)
         return _Surroundings(patch, colours, room_odds, others)
 
     def _learn(self, one: ProjectedTrack, around: _Surroundings, sighting: Sighting | None, stamp: float) -> None:
@@ -144,10 +144,11 @@ class Figures:
 
     def _figure(self, one: ProjectedTrack, around: _Surroundings) -> Layer:
         colour_odds = self._people[one.person].palette.log_odds(around.colours)
-        odds = cv2.blur(np.float32(colour_odds.clip(-_MOST_COLOUR_ODDS, _MOST_COLOUR_ODDS) + around.room_odds), (3, 3))
+        colour_odds = colour_odds.clip(-_MOST_COLOUR_ODDS, _MOST_COLOUR_ODDS).astype(np.float32)
+        odds = cv2.blur(colour_odds + around.room_odds, (3, 3))
         odds[around.others] = 0
         return Layer(FIGURE, odds, around.patch.image_from_layer, one.person)
 
-    def _motion(self, one: ProjectedTrack, patch: _Patch, previous: Picture, scene: FrameContext) -> Layer:
-        flow = self._flow.calc(patch.of(previous.luma()), patch.of(scene.luma()), None)  # type: ignore[call-overload]
+    def _motion(self, one: ProjectedTrack, patch: _Patch, previous: Picture, context: FrameContext) -> Layer:
+        flow = self._flow.calc(patch.of(previous.luma()), patch.of(context.luma()), None)  # type: ignore[call-overload]
         return Layer(FLOW, flow * np.float32(patch.image_from_layer.diagonal()), patch.image_from_layer, one.person)

@@ -27,7 +27,7 @@ class Cutout:
 
     rgb: np.ndarray
     states: np.ndarray
-    """(height, width) uint8: `figures.ROOM`, `SHADOW` or `FOREGROUND`."""
+    """(height, width) uint8: `records.components.ROOM`, `SHADOW` or `FOREGROUND`."""
     shrink: int
     """How many of the camera's pixels one of these spans."""
 

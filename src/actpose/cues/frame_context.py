@@ -27,7 +27,7 @@ class FrameContext:
     @property
     def known(self) -> list[ProjectedTrack]:
         """Those whom the search need not find. Somebody who was missed may be anywhere."""
-        return [outline for outline in self.expected if outline.person not in self.missed] + self.candidates
+        return [track for track in self.expected if track.person not in self.missed] + self.candidates
 
     def rgb(self) -> np.ndarray:
         assert self.picture
@@ -43,9 +43,9 @@ class FrameContext:
             replace(one, person=None, confidence=one.confidence * self._in_front(one, occluders))
             for one in self.sightings
         ]
-        for index, outline in match(named, self.expected).items():
-            confidence = named[index].confidence * np.where(outline.hidden_keypoints, _HIDDEN_TRUST, 1.0)
-            named[index] = replace(named[index], person=outline.person, confidence=confidence)
+        for index, track in match(named, self.expected).items():
+            confidence = named[index].confidence * np.where(track.hidden_keypoints, _HIDDEN_TRUST, 1.0)
+            named[index] = replace(named[index], person=track.person, confidence=confidence)
         # A look at one person that matches nobody has strayed onto another, who was seen already.
         kept = [new for new, old in zip(named, self.sightings) if new.person is not None or old.person is None]
         seen = {sighting.person for sighting in kept}

@@ -19,7 +19,9 @@ from actpose.records import FrameSet, Observations, People, Sighting, Site, Skel
 from actpose.settings import Settings
 
 _LONGEST_EXTRAPOLATION = 0.2
+"""Seconds. A limb's velocity lasts no longer."""
 _OFF_CENTRE = 0.08
+"""The share of its side by which a crop may miss the hips before the keypoints suffer."""
 _SPARE_LOOKS = 1.2
 """For each camera. So with few cameras too, somebody still is not looked at in every frame."""
 _NEW_SECONDS, _NEW_LOOKS = 0.2, 4
@@ -61,7 +63,7 @@ class KeypointCue:
         """`people` is stage 3's latest output, which may be a few frames old."""
         ahead = min(max(frames.stamp - people.stamp, 0.0), _LONGEST_EXTRAPOLATION)
         joints = {one.person: one.positions + ahead * one.velocities for one in people.skeletons}
-        scenes = [
+        contexts = [
             FrameContext(
                 frame.camera,
                 frame.picture,
@@ -71,7 +73,7 @@ class KeypointCue:
             for frame in frames.frames
         ]
         interval, self._stamp = min(frames.stamp - self._stamp, _SLOW_INTERVAL), frames.stamp
-        if pictured := [scene for scene in scenes if scene.picture]:
+        if pictured := [context for context in contexts if context.picture]:
             self._schedulers = {
                 one.person: self._schedulers.get(one.person) or ViewScheduler(frames.stamp) for one in people.skeletons
             }
@@ -83,53 +85,58 @@ class KeypointCue:
             for person, looks in wanted.items():
                 self._follow(person, pictured, looks * rationing * self.effort, frames.stamp)
             self.search.run(pictured, frames.stamp, len(joints))
-        views = [scene.view(self._occluders.get(scene.camera.name)) for scene in scenes]
-        return Observations(frames.stamp, tuple(self._with_figures(scenes, views, frames.stamp)))
+        views = [context.view(self._occluders.get(context.camera.name)) for context in contexts]
+        return Observations(frames.stamp, tuple(self._with_figures(contexts, views, frames.stamp)))
 
-    def _with_figures(self, scenes: Sequence[FrameContext], views: Sequence[View], stamp: float) -> Iterator[View]:
+    def _with_figures(self, contexts: Sequence[FrameContext], views: Sequence[View], stamp: float) -> Iterator[View]:
         """Somebody is lost from when a look misses them, or none is worth taking, until one finds them."""
         sighted = {one.person for view in views for one in view.sightings}
-        in_sight = {one.person for scene in scenes for one in scene.expected if is_worth_a_look(one)}
+        in_sight = {one.person for context in contexts for one in context.expected if is_worth_a_look(one)}
         self._lost |= {person for view in views for person in view.missed} | self._schedulers.keys() - in_sight
         self._lost = {person for person in self._lost if person in self._schedulers and person not in sighted}
-        for scene, view in zip(scenes, views):
-            if scene.picture and (layers := self._figures[scene.camera.name].layers(scene, view, stamp, self._lost)):
+        for context, view in zip(contexts, views):
+            if context.picture and (
+                layers := self._figures[context.camera.name].layers(context, view, stamp, self._lost)
+            ):
                 view = replace(view, layers=tuple(layers))
             yield view
 
     def rehearse(self, camera: Camera, joints: dict[int, np.ndarray], sighting: Sighting) -> None:
         """Run each network and kernel once."""
-        scene = FrameContext(camera, None, project_tracks(camera, joints), [sighting])
-        scene.view(None)
+        context = FrameContext(camera, None, project_tracks(camera, joints), [sighting])
+        context.view(None)
         for landmarks in (self._narrow, self.search.landmarks):
-            landmarks.infer(np.zeros((*camera.lens.size[::-1], 3), np.uint8), scene.expected[0].crop())
+            landmarks.infer(np.zeros((*camera.lens.size[::-1], 3), np.uint8), context.expected[0].crop())
 
-    def _follow(self, person: int, scenes: Sequence[FrameContext], looks: float, stamp: float) -> None:
+    def _follow(self, person: int, contexts: Sequence[FrameContext], looks: float, stamp: float) -> None:
         views = {
-            scene: one for scene in scenes for one in scene.expected if one.person == person and is_worth_a_look(one)
+            context: one
+            for context in contexts
+            for one in context.expected
+            if one.person == person and is_worth_a_look(one)
         }
-        for scene in self._schedulers[person].choose(views, stamp, looks):
-            inference = self._infer(scene, views[scene], is_lone=len(views) == 1)
-            self._schedulers[person].record(scene, stamp, inference.sighting if inference else None, views[scene])
+        for context in self._schedulers[person].choose(views, stamp, looks):
+            inference = self._infer(context, views[context], is_lone=len(views) == 1)
+            self._schedulers[person].record(context, stamp, inference.sighting if inference else None, views[context])
             if inference:
-                scene.sightings.append(replace(inference.sighting, person=person))
+                context.sightings.append(replace(inference.sighting, person=person))
             else:
-                scene.missed.append(person)
+                context.missed.append(person)
 
-    def _infer(self, scene: FrameContext, expected: ProjectedTrack, is_lone: bool) -> Inference | None:
+    def _infer(self, context: FrameContext, expected: ProjectedTrack, is_lone: bool) -> Inference | None:
         """For somebody who is lost, each look tries another crop. One that works stays until they are plain to see."""
         scheduler = self._schedulers[expected.person]
         attempts = scheduler.attempts
-        attempts[name := scene.camera.name] += expected.person in self._lost
+        attempts[name := context.camera.name] += expected.person in self._lost
         # The network errs differently on a mirror image, so taking turns evens its errors out.
         crop = replace(expected.crop().varied(attempts[name]), is_mirrored=scheduler.looks[name] % 2 == 1)
         if attempts[name]:
-            inference = self.search.landmarks.infer(scene.rgb(), crop)
+            inference = self.search.landmarks.infer(context.rgb(), crop)
         else:
-            inference = self._narrow.infer(scene.rgb(), crop)
+            inference = self._narrow.infer(context.rgb(), crop)
             # A lone view has no other to make up for a crop that was off.
             if inference and is_lone and np.hypot(*(inference.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
-                inference = self.search.landmarks.infer(scene.rgb(), inference.crop) or inference
+                inference = self.search.landmarks.infer(context.rgb(), inference.crop) or inference
         if inference and is_plain(inference.sighting):
             attempts[name] = 0
         return inference

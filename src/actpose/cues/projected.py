@@ -22,11 +22,13 @@ _SHOULDERS, _ELBOWS = (np.array([JOINTS.index(f"{side}_{part}") for side in SIDE
 _FLESH = np.array([0.17 if name == "head" else 0.12 if name.endswith("wrist") else 0.05 for name in JOINTS])
 """Metres by which the body reaches beyond each joint."""
 _LEAST_REACH = 0.65
+"""Metres from the hips, so that somebody who is curled up has room to unfold."""
 _NARROW_STRETCH = 1.1
 """The narrow network sees less above and beside the hips than below them."""
-_FARTHEST_MATCH = 0.5
-_SAME_PERSON = 0.2
+_FARTHEST_MATCH, _SAME_PERSON = 0.5, 0.2
+"""Mean metres from a track's joints, within which a sighting may be of that person, and cannot be of another."""
 _MOSTLY = 0.8
+"""The share of a sighting's confidence that must lie on a tracked body, for it to be a misreading of that."""
 _PLAIN = 0.65
 _FAR = 2e4
 """Pixels. A joint beside the camera projects to farther than can be drawn."""
@@ -112,9 +114,9 @@ def project_tracks(camera: Camera, joints: dict[int, np.ndarray]) -> list[Projec
 def match(sightings: Sequence[Sighting], people: Sequence[ProjectedTrack]) -> dict[int, ProjectedTrack]:
     """Whom each sighting shows, by its index. The closest pairs go first, and nobody is seen twice."""
     pairs = [
-        (outline.mismatch(sighting), index, rank)
+        (track.mismatch(sighting), index, rank)
         for index, sighting in enumerate(sightings)
-        for rank, outline in enumerate(people)
+        for rank, track in enumerate(people)
     ]
     matched: dict[int, ProjectedTrack] = {}
     for _, index, rank in sorted(pair for pair in pairs if pair[0] < _FARTHEST_MATCH):
@@ -128,11 +130,11 @@ def is_plain(sighting: Sighting) -> bool:
     return bool(np.sort(sighting.confidence)[len(KEYPOINTS) // 2] > _PLAIN)
 
 
-def is_explained(sighting: Sighting, outline: ProjectedTrack) -> bool:
+def is_explained(sighting: Sighting, track: ProjectedTrack) -> bool:
     """Whether a sighting shows this person again, or a figure that the network read into a part of them."""
     covered = np.zeros(len(KEYPOINTS), bool)
-    _mark_covered(sighting.keypoints, outline.pixels, outline.scale, covered)
-    is_near = outline.mismatch(sighting) < _SAME_PERSON
+    _mark_covered(sighting.keypoints, track.pixels, track.scale, covered)
+    is_near = track.mismatch(sighting) < _SAME_PERSON
     return bool(is_near or covered @ sighting.confidence > _MOSTLY * sighting.confidence.sum())
 
 

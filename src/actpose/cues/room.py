@@ -31,14 +31,14 @@ class Room:
         self._background: Background | None = None
         self._unknown: np.ndarray = np.zeros((0, 0), bool)
 
-    def cut_out(self, scene: FrameContext, stamp: float, gain: float, sighted: Collection[int]) -> Cutout | None:
+    def cut_out(self, context: FrameContext, stamp: float, gain: float, sighted: Collection[int]) -> Cutout | None:
         """Of the picture brightened by `gain`. The people in `sighted` are certainly where they are expected."""
-        camera, people = scene.camera, scene.expected + scene.candidates
+        camera, people = context.camera, context.expected + context.candidates
         if self._camera is not None and has_moved(self._camera, camera):
             self._camera, self._background = camera, None
             return None
         self._camera = self._camera or camera
-        rgb, shrink = reduced(scene.rgb(), _LONGEST_SIDE)
+        rgb, shrink = reduced(context.rgb(), _LONGEST_SIDE)
         rgb = cv2.convertScaleAbs(rgb, alpha=gain)
         self._background = self._background or self._first(rgb)
         states = self._background.segment(rgb, stamp, [np.concatenate(one.box(_MARGIN)) / shrink for one in people])

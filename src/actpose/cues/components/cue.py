@@ -5,12 +5,12 @@ import numpy as np
 
 from actpose.body.joints import HEAD, NECK, PELVIS
 from actpose.cameras.camera import Camera
+from actpose.cues.components.blobs import blobs, crown_and_feet
 from actpose.cues.components.colours import mean_shift_regions
 from actpose.cues.components.heads import Head, find_heads
 from actpose.cues.components.patch import Patch, window_on
 from actpose.cues.components.proposals import proposal_maps, share_of
-from actpose.cues.components.scene import Scene
-from actpose.cues.components.strangers import blobs, stranger_points
+from actpose.cues.components.segmentation import Segmentation
 from actpose.cues.components.torso import TorsoTracker, torso_below
 from actpose.cues.foreground import Cutout
 from actpose.records import FrameSet, Observations, People, Site, View
@@ -24,48 +24,48 @@ _LEAST_HEAD = 0.08
 
 class ComponentCue:
     def __init__(self, site: Site) -> None:
-        self._scene = Scene(site)
+        self._segmentation = Segmentation(site)
         self._trackers: dict[int, TorsoTracker] = {}
-        self._turn = 0
+        self._frames = 0
 
     def reset(self) -> None:
-        self._scene.reset()
+        self._segmentation.reset()
         self._trackers.clear()
 
     def observe(self, frames: FrameSet, people: People) -> Observations:
         views = []
         for frame in frames.frames:
-            cutout, room, door_width = self._scene.cut_out(frame, people)
+            cutout, room, door_width = self._segmentation.cut_out(frame, people)
             bodies = _expected(people, frame.camera, frame.stamp)
-            figures = self._figures(frame.camera, cutout, room, bodies, frame.stamp)
-            layers = tuple(layer for figure in figures for layer in figure.layers())
+            windows = self._windows(frame.camera, cutout, room, bodies, frame.stamp)
+            layers = tuple(layer for window in windows for layer in window.layers())
             views.append(View(frame.camera, layers=layers, door_width=door_width))
         return Observations(frames.stamp, tuple(views))
 
-    def _figures(
+    def _windows(
         self, camera: Camera, cutout: Cutout, room: np.ndarray, bodies: dict[int, np.ndarray], stamp: float
     ) -> list[PersonWindow]:
-        self._turn += 1
+        self._frames += 1
         self._trackers = {person: self._trackers.get(person) or TorsoTracker() for person in bodies}
-        figures = []
+        windows = []
         for person, joints in bodies.items():
             patch = Patch.around(window_on(camera, joints), joints[PELVIS], cutout, room)
-            heads = find_heads(patch, self._turn)
+            heads = find_heads(patch, self._frames)
             expected = np.array([patch.place_of(joints[HEAD]), patch.place_of(joints[[PELVIS, NECK]].mean(axis=0))])
             torso = self._trackers[person].step(patch, heads, expected, stamp)
             others = [own[PELVIS] for other, own in bodies.items() if other != person]
             share = share_of(patch, joints[PELVIS], others)
-            figures.append(_figure(person, patch, heads, torso, share, self._trackers[person]))
-        return figures + self._stranger(camera, cutout, room, list(bodies.values()), stamp)
+            windows.append(_window(person, patch, heads, torso, share, self._trackers[person]))
+        return windows + self._candidate(camera, cutout, room, list(bodies.values()), stamp)
 
-    def _stranger(
+    def _candidate(
         self, camera: Camera, cutout: Cutout, room: np.ndarray, bodies: list[np.ndarray], stamp: float
     ) -> list[PersonWindow]:
         """At most one a frame. They take turns, so that a large thing that is nobody cannot keep somebody waiting."""
-        found = (stranger_points(camera, blob, cutout) for blob in blobs(cutout, _outlines(camera, bodies)))
-        if not (strangers := [points for points in found if points is not None]):
+        found = (crown_and_feet(camera, blob, cutout) for blob in blobs(cutout, _outlines(camera, bodies)))
+        if not (candidates := [points for points in found if points is not None]):
             return []
-        points = strangers[self._turn % len(strangers)]
+        points = candidates[self._frames % len(candidates)]
         patch = Patch.around(window_on(camera, points), points.mean(axis=0), cutout, room)
         heads = find_heads(patch, None)
         if not heads or heads[0].weight < _LEAST_HEAD:
@@ -73,10 +73,10 @@ class ComponentCue:
         tracker, head = TorsoTracker(), patch.place_of(points[0] - (0, 0, 0.12))
         torso = tracker.step(patch, heads, np.array([head, torso_below(head, patch)]), stamp)
         share = share_of(patch, points.mean(axis=0), [joints[PELVIS] for joints in bodies])
-        return [_figure(None, patch, heads, torso, share, tracker)]
+        return [_window(None, patch, heads, torso, share, tracker)]
 
 
-def _figure(
+def _window(
     person: int | None, patch: Patch, heads: list[Head], torso: np.ndarray, share: np.ndarray, tracker: TorsoTracker
 ) -> PersonWindow:
     return PersonWindow(

@@ -34,7 +34,7 @@ class Head(NamedTuple):
     place: np.ndarray
     weight: float
     pan: float | None = None
-    """As `figures.PANS` counts, if a cascade found the face."""
+    """As `records.components.PANS` counts, if a cascade found the face."""
 
 
 def find_heads(patch: Patch, turn: int | None) -> list[Head]:

@@ -60,107 +60,107 @@ class PersonSearch:
         self._rounds = 0
         self._leads: list[_Lead] = []
 
-    def run(self, scenes: Sequence[FrameContext], stamp: float, tracked: int) -> None:
-        """Add to the scenes' sightings."""
+    def run(self, contexts: Sequence[FrameContext], stamp: float, tracked: int) -> None:
+        """Add to the contexts' sightings."""
         self._rate = self._least_rate * max(tracked / 2, 1)  # In a crowd, most finds are of people who are known.
         # Each run of a network costs one. Saving up lets a newcomer be looked at from all sides at once.
         carried = max(self._credit, -_LONGEST_DEBT * self._rate)
         self._credit = min(carried + self._rate * (stamp - self._stamp), 2 * self._rate)
         seconds, self._stamp = min(stamp - self._stamp, _LONGEST_DEBT), stamp
-        self._follow(scenes)
-        for scene, tile in chain(self._still_places(scenes, seconds), self._stirring_places(scenes, stamp)):
-            self._searched[scene.camera.name] = stamp
+        self._follow(contexts)
+        for context, tile in chain(self._still_places(contexts, seconds), self._stirring_places(contexts, stamp)):
+            self._searched[context.camera.name] = stamp
             self._credit -= 1
-            for find in self._detector.find(scene.rgb(), tile):
-                if (joints := self._meet(scene, find.crop, may_retry=find.is_clear)) is not None:
-                    self._ask_other_views([other for other in scenes if other is not scene], joints)
+            for find in self._detector.find(context.rgb(), tile):
+                if (joints := self._meet(context, find.crop, may_retry=find.is_clear)) is not None:
+                    self._ask_other_views([other for other in contexts if other is not context], joints)
 
     def in_picture(self, camera: Camera, picture: Picture, closely: bool = True) -> list[Sighting]:
         """Everybody in one picture, whatever it costs. Of the camera's pose, only which way is up matters."""
-        scene = FrameContext(camera, picture, [])
+        context = FrameContext(camera, picture, [])
         for tile in [tiles.whole(camera), *(tiles.parts(camera) if closely else ())]:
             for find in self._detector.find(picture.rgb(), tile):
-                self._meet(scene, find.crop)
+                self._meet(context, find.crop)
         self._leads = []
-        return scene.sightings
+        return context.sightings
 
-    def _follow(self, scenes: Sequence[FrameContext]) -> None:
+    def _follow(self, contexts: Sequence[FrameContext]) -> None:
         """Look again at the last frames' finds, unless they are tracked by now. One sighting proves little."""
         leads, self._leads = self._leads, []
-        for lead, scene in product(leads, scenes):
-            if scene.camera.name == lead.camera and not _is_known(lead.crop, scene):
+        for lead, context in product(leads, contexts):
+            if context.camera.name == lead.camera and not _is_known(lead.crop, context):
                 self._credit -= 1
-                self._note(scene, self.landmarks.infer(scene.rgb(), lead.crop.varied(lead.failures)), lead)
+                self._note(context, self.landmarks.infer(context.rgb(), lead.crop.varied(lead.failures)), lead)
 
-    def _still_places(self, scenes: Sequence[FrameContext], seconds: float) -> Iterator[tuple[FrameContext, Crop]]:
-        for scene in scenes:
-            if scene.camera.name not in self._surveys:
-                self._surveys[scene.camera.name] = tiles.survey(scene.camera)
-                yield scene, tiles.whole(scene.camera)
+    def _still_places(self, contexts: Sequence[FrameContext], seconds: float) -> Iterator[tuple[FrameContext, Crop]]:
+        for context in contexts:
+            if context.camera.name not in self._surveys:
+                self._surveys[context.camera.name] = tiles.survey(context.camera)
+                yield context, tiles.whole(context.camera)
 
         share = _SWEEP_SHARE
-        if any(self._surveys[scene.camera.name] for scene in scenes):
-            is_idle = not any(scene.expected or scene.candidates for scene in scenes)
-            share = _IDLE_SURVEY_SHARE if is_idle else max(_SURVEY_SHARE / len(scenes), share)
+        if any(self._surveys[context.camera.name] for context in contexts):
+            is_idle = not any(context.expected or context.candidates for context in contexts)
+            share = _IDLE_SURVEY_SHARE if is_idle else max(_SURVEY_SHARE / len(contexts), share)
         self._sweep_credit += share * self._rate * seconds
         while self._sweep_credit >= 1:
             self._sweep_credit -= 1
-            scene = min(scenes, key=lambda scene: self._sweeps[scene.camera.name])
-            self._sweeps[name := scene.camera.name] += 1
+            context = min(contexts, key=lambda context: self._sweeps[context.camera.name])
+            self._sweeps[name := context.camera.name] += 1
             survey = self._surveys[name]
-            yield scene, survey.pop(0) if survey else tiles.sweep(scene.camera, self._sweeps[name])
+            yield context, survey.pop(0) if survey else tiles.sweep(context.camera, self._sweeps[name])
 
-    def _stirring_places(self, scenes: Sequence[FrameContext], stamp: float) -> Iterator[tuple[FrameContext, Crop]]:
+    def _stirring_places(self, contexts: Sequence[FrameContext], stamp: float) -> Iterator[tuple[FrameContext, Crop]]:
         if stamp - self._watched < _WATCH_INTERVAL:
             return
         self._watched = stamp
         stirring = [
-            (scene, moving)
-            for scene in sorted(scenes, key=lambda scene: self._searched[scene.camera.name])
-            if (moving := self._tiles[scene.camera.name].moving(scene.camera, scene.luma(), scene.known))
+            (context, moving)
+            for context in sorted(contexts, key=lambda context: self._searched[context.camera.name])
+            if (moving := self._tiles[context.camera.name].moving(context.camera, context.luma(), context.known))
         ]
         if stirring and self._credit > 0:
             self._rounds += 1
-            scene, moving = stirring[0]
+            context, moving = stirring[0]
             tile = moving[self._rounds % min(len(moving), 2)]
-            is_all = tile.side >= max(scene.camera.lens.size)
-            if not is_all or stamp - self._searched[scene.camera.name] >= _WHOLE_INTERVAL:
-                yield scene, tile
+            is_all = tile.side >= max(context.camera.lens.size)
+            if not is_all or stamp - self._searched[context.camera.name] >= _WHOLE_INTERVAL:
+                yield context, tile
 
-    def _meet(self, scene: FrameContext, crop: Crop, may_retry: bool = False) -> np.ndarray | None:
+    def _meet(self, context: FrameContext, crop: Crop, may_retry: bool = False) -> np.ndarray | None:
         """Look closely. If that shows somebody new, note the sighting and return roughly where their joints are."""
-        if _is_known(crop, scene):
+        if _is_known(crop, context):
             return None
-        inference = self.landmarks.settle(scene.rgb(), crop)
+        inference = self.landmarks.settle(context.rgb(), crop)
         self._credit -= 2 if inference else 1
-        return self._note(scene, inference, _Lead(scene.camera.name, crop)) if inference or may_retry else None
+        return self._note(context, inference, _Lead(context.camera.name, crop)) if inference or may_retry else None
 
-    def _note(self, scene: FrameContext, inference: Inference | None, lead: _Lead) -> np.ndarray | None:
+    def _note(self, context: FrameContext, inference: Inference | None, lead: _Lead) -> np.ndarray | None:
         if inference is None:
             if lead.failures < _MOST_FAILURES and len(self._leads) < _MOST_FAILURES and self._credit > -self._rate:
                 self._leads.append(replace(lead, failures=lead.failures + 1))
             return None
-        camera, sighting = scene.camera, inference.sighting
-        if any(is_explained(sighting, outline) for outline in scene.known):
+        camera, sighting = context.camera, inference.sighting
+        if any(is_explained(sighting, track) for track in context.known):
             return None
         rays = camera.rays(sighting.keypoints)
         joints = joints_from_keypoints(rough_keypoints(camera.centre, rays, sighting.confidence, sighting.depths))
-        scene.sightings.append(sighting)
+        context.sightings.append(sighting)
         if lead.looks < (_MOST_FOLLOWING_LOOKS if is_plain(sighting) else _MOST_FAINT_LOOKS):
             self._leads.append(replace(lead, crop=inference.crop, looks=lead.looks + 1, failures=min(lead.failures, 1)))
-        scene.candidates += project_tracks(camera, {-1: joints})
+        context.candidates += project_tracks(camera, {-1: joints})
         return joints
 
-    def _ask_other_views(self, scenes: Sequence[FrameContext], joints: np.ndarray) -> None:
-        views = [(scene, outline) for scene in scenes for outline in project_tracks(scene.camera, {-1: joints})]
+    def _ask_other_views(self, contexts: Sequence[FrameContext], joints: np.ndarray) -> None:
+        views = [(context, track) for context in contexts for track in project_tracks(context.camera, {-1: joints})]
         views.sort(key=lambda view: -view[1].clear_share * view[1].scale)
         witnesses = 0
-        for scene, outline in views:
-            if outline.clear_share > 0.3 and witnesses < _MOST_WITNESSES:
+        for context, track in views:
+            if track.clear_share > 0.3 and witnesses < _MOST_WITNESSES:
                 # The distance from the first camera is a guess, so the crop leaves room for error.
-                crop = outline.crop()
-                witnesses += self._meet(scene, Crop(crop.centre, 1.2 * crop.up)) is not None
+                crop = track.crop()
+                witnesses += self._meet(context, Crop(crop.centre, 1.2 * crop.up)) is not None
 
 
-def _is_known(crop: Crop, scene: FrameContext) -> bool:
-    return any(outline.holds(crop) for outline in scene.known)
+def _is_known(crop: Crop, context: FrameContext) -> bool:
+    return any(track.holds(crop) for track in context.known)

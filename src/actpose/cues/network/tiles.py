@@ -39,8 +39,8 @@ class Tiles:
         if has_moved(earlier, camera):
             before = _turned(before, earlier, camera, 2 * step, beyond=now)
         changed = (cv2.absdiff(now, before) > _CHANGE).view(np.uint8)
-        for outline in tracked:
-            (left, top), (right, bottom) = (np.array(outline.box(_TRACKED_MARGIN)) / (2 * step)).clip(0).astype(int)
+        for track in tracked:
+            (left, top), (right, bottom) = (np.array(track.box(_TRACKED_MARGIN)) / (2 * step)).clip(0).astype(int)
             changed[top:bottom, left:right] = 0
         if cv2.countNonZero(changed) < _LEAST_CELLS:
             return []

@@ -14,14 +14,20 @@ Shot = tuple[Camera, Layer]
 _STEP = 3
 """Every third row and column is enough."""
 _LEAST_SHARE = 1e-3
+"""Of the picture. A smaller blob is noise."""
 _MOST_BLOBS = 3
+"""For each view, which bounds the cost of a cluttered foreground."""
 _RAYS = 32
 _DISTANCES = np.geomspace(0.8, 16, 100)
+"""Metres, in steps of 3%: less than a body's depth across a room."""
 _BODY_MARGIN = 0.2
+"""Metres around a tracked body that its clothes and errors may cover."""
 _AREAS = 0.12, 2.0
 """Square metres that a person's silhouette may have."""
 _HEIGHTS = -0.3, 2.6
+"""Metres between which a person lies, with room for a shadow below and a raised hand above."""
 _AGREEMENT = 0.4
+"""The share of a blob that must lie in the other views' silhouettes. A flat cut-out of a body misses the rest."""
 
 
 def find_position(shots: Sequence[Shot], tracked: Sequence[np.ndarray]) -> np.ndarray | None:

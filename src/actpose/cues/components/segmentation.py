@@ -9,7 +9,7 @@ from actpose.records import Frame, People, Site
 from actpose.records.components import DOOR, HIDDEN, ROOM
 
 
-class Scene:
+class Segmentation:
     def __init__(self, site: Site) -> None:
         self._site, self._foreground = site, Foreground(site)
         self._door: Door | None = None

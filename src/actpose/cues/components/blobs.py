@@ -56,7 +56,7 @@ def ends_of(blob: np.ndarray) -> np.ndarray:
     return np.array([[np.median(top[:, 0]), rows.min()], [np.median(bottom[:, 0]), rows.max()]])
 
 
-def stranger_points(camera: Camera, blob: np.ndarray, cutout: Cutout) -> np.ndarray | None:
+def crown_and_feet(camera: Camera, blob: np.ndarray, cutout: Cutout) -> np.ndarray | None:
     """(2, 3) the top and the bottom in the world, if it stands on open floor and is of a person's size."""
     ends = ends_of(blob)
     top, bottom = camera.rays(ends)

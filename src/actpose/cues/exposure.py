@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-_STRIDE = 8
+_STRIDE = 12
 _HIGHLIGHTS = 0.9
 """The quantile that counts as a picture's brightness. Above it are lamps and windows."""
 _WELL_LIT = 150

@@ -19,7 +19,9 @@ from actpose.cues.projected import is_explained, is_plain, project_tracks
 from actpose.records import Picture, Sighting
 from actpose.settings.tracking import KeypointSettings
 
-_WATCH_INTERVAL = 0.1
+_WATCH_INTERVAL = 0.06
+"""Seconds between checks for motion. Somebody walks a hand's breadth meanwhile."""
+_CENTRAL = 0.15
 _WHOLE_INTERVAL = 0.19
 """Between searches of a picture in which everything moves, as it does when the camera does."""
 _SWEEP_SHARE = 0.2
@@ -52,7 +54,7 @@ class PersonSearch:
 
     def reset(self) -> None:
         self._tiles: dict[str, tiles.Tiles] = defaultdict(tiles.Tiles)
-        self._searched: dict[str, float] = {}
+        self._searched: dict[str, float] = defaultdict(lambda: -np.inf)
         self._surveys: dict[str, list[Crop]] = {}
         self._sweeps: Counter[str] = Counter()
         self._stamp = self._watched = -np.inf
@@ -69,7 +71,6 @@ class PersonSearch:
         seconds, self._stamp = min(stamp - self._stamp, _LONGEST_DEBT), stamp
         self._follow(contexts)
         for context, tile in chain(self._still_places(contexts, seconds), self._stirring_places(contexts, stamp)):
-            self._searched[context.camera.name] = stamp
             self._credit -= 1
             for find in self._detector.find(context.rgb(), tile):
                 if (joints := self._meet(context, find.crop, may_retry=find.is_clear)) is not None:
@@ -123,8 +124,10 @@ class PersonSearch:
             self._rounds += 1
             context, moving = stirring[0]
             tile = moving[self._rounds % min(len(moving), 2)]
-            is_all = tile.side >= max(context.camera.lens.size)
+            size = np.array(context.camera.lens.size)
+            is_all = tile.side >= size.max() and np.abs(tile.centre / size - 0.5).max() < _CENTRAL
             if not is_all or stamp - self._searched[context.camera.name] >= _WHOLE_INTERVAL:
+                self._searched[context.camera.name] = stamp
                 yield context, tile
 
     def _meet(self, context: FrameContext, crop: Crop, may_retry: bool = False) -> np.ndarray | None:

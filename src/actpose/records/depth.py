@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 from actpose.body.joints import BONES
 from actpose.records import Layer, View
 
-_NAMES = ("depth", "depth_camera_from_world", "depth_matrix")
+DEPTH = "depth"
+_NAMES = (DEPTH, "depth_camera_from_world", "depth_matrix")
 _NOISE_AT_A_METRE = 0.004
 """Metres. It grows with the square of range, as in a RealSense D435; most other cameras are better."""
 _FROM, _TO = np.array(BONES).T

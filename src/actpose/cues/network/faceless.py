@@ -28,10 +28,13 @@ _FEATURES = [
 """Hair, face, eyes, brows, nose and mouth: the centre and half axes of each ellipse in head radii, and its colour."""
 
 
-def may_face_us(sighting: Sighting, crop: Crop) -> bool:
-    """Whether the head is in the picture without a face, and the body was read as a back."""
-    is_faceless = sighting.confidence[:FACE_KEYPOINTS].mean() < sighting.confidence[FACE_KEYPOINTS:].mean() - _FAINTER
-    return bool(is_faceless and sighting.confidence[_EARS].all() and not _is_front(sighting, crop))
+def may_face_us(rgb: np.ndarray, sighting: Sighting, crop: Crop) -> bool:
+    """Whether the whole head is in the picture without a face, and the body was read as a back."""
+    if sighting.confidence[:FACE_KEYPOINTS].mean() > sighting.confidence[FACE_KEYPOINTS:].mean() - _FAINTER:
+        return False
+    head = sighting.keypoints[_EARS].mean(axis=0)
+    to_border = np.minimum(head, rgb.shape[1::-1] - head).min()
+    return bool(to_border > _HEAD_RADIUS * crop.side and not _is_front(sighting, crop))
 
 
 def with_face(rgb: np.ndarray, sighting: Sighting, crop: Crop) -> np.ndarray:

@@ -66,7 +66,7 @@ class Landmarks:
     def infer(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
         """None if nobody is in the crop."""
         plain = self._run(rgb, crop)
-        if plain and faceless.may_face_us(plain.sighting, crop):
+        if plain and faceless.may_face_us(rgb, plain.sighting, crop):
             drawn = self._run(faceless.with_face(rgb, plain.sighting, crop), crop)
             if drawn and faceless.is_borne_out(drawn.sighting, plain.sighting, crop):
                 drawn.sighting.confidence[:FACE_KEYPOINTS] = plain.sighting.confidence[:FACE_KEYPOINTS]

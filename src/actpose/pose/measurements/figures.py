@@ -20,6 +20,7 @@ from actpose.pose.problem import Measurement, Presence, Verdict
 from actpose.pose.rig.health import Rig
 from actpose.pose.tracks.track import Track
 from actpose.records import FIGURE, FLOW, Layer, Observations
+from actpose.records.depth import DEPTH
 from actpose.settings import Settings
 
 _SIDE = 64
@@ -57,7 +58,8 @@ class FigureModel:
             if FIGURE in own:
                 figures.append(figure := _SeenFigure(view.camera, own[FIGURE], track.joints))
                 terms.append(figure.term)
-                if FLOW in own and (before := self._cameras.get(view.camera.name)):
+                # Depth follows a body that turns; flow would hold its keypoints on the skin.
+                if FLOW in own and DEPTH not in own and (before := self._cameras.get(view.camera.name)):
                     terms.append(
                         _moved(track.earlier_links[KEYPOINT_LINKS], before, view.camera, own[FLOW], own[FIGURE])
                     )

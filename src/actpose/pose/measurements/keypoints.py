@@ -35,6 +35,7 @@ _PREDICTION_ERROR = 0.07
 _OUTLIER = 0.15
 """Metres from a ray to its keypoint."""
 _USUAL_OUTLIER_SHARE = 0.08
+_VOTING_CONFIDENCE = 0.55
 _LEAST_INLIERS = 4
 # A view errs the same way for many frames. Unless that is taken out, the body zigzags as the views take turns.
 _BIAS_SECONDS, _BIAS_SHARE = 0.2, 0.45
@@ -120,8 +121,9 @@ class _Views:
 
     def _with_sides_repaired(self, view: Rays, expected: np.ndarray) -> Rays:
         mended, votes = repaired(view, expected, _PREDICTION_ERROR)
-        # Without a face, a detector takes a back for a front.
-        if view.camera.lens.contains(view.camera.project(expected[:FACE_KEYPOINTS])).all():
+        # Without a face, or when it is unsure, a detector takes a back for a front.
+        has_face = view.camera.lens.contains(view.camera.project(expected[:FACE_KEYPOINTS])).all()
+        if has_face and view.confidence[FACE_KEYPOINTS:].mean() > _VOTING_CONFIDENCE:
             self._votes.add(view, votes)
         return mended
 

@@ -1,10 +1,12 @@
 """Finds bodies as libhri does, and prints what it hears as lines of JSON. It runs with a release of hri_msgs."""
 
 import json
+from contextlib import suppress
 from functools import partial
 
 import rclpy
 from hri_msgs import msg
+from rclpy.executors import ExternalShutdownException
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
@@ -42,4 +44,6 @@ if __name__ == "__main__":
     node.create_subscription(msg.IdsList, "/humans/bodies/tracked", on_list, 1)
     for name in rclpy.utilities.remove_ros_args()[1:]:
         on_list(msg.IdsList(ids=[name]))
-    rclpy.spin(node)
+    with suppress(ExternalShutdownException):
+        rclpy.spin(node)
+    node.destroy_node()

@@ -87,10 +87,11 @@ def test_parameters_are_described_and_the_node_can_wait_for_a_manager(bench):
     assert (particles.from_value, particles.to_value) == (4, 10000)
 
 
-def test_an_empty_room_gives_empty_lists_and_no_complaint(bench):
+def test_an_empty_room_gives_empty_lists_and_no_complaint_until_it_is_dark(bench):
+    wall = np.linspace(60, 180, 480 * 640 * 3).astype(np.uint8)
     rig = {name: Driver(bench.node, name) for name in CAMERAS}
     for driver in rig.values():
-        driver.alter_image = lambda image: np.frombuffer(image.data, np.uint8).fill(120)
+        driver.alter_image = lambda image: np.copyto(np.frombuffer(image.data, np.uint8), wall)
     drivers.run(bench.node, rig)
     bench.start("actpose", "live", "--cameras", ",".join(CAMERAS))
     bench.says("camera_sync: camera cam1", "the same picture", DiagnosticStatus.OK)
@@ -98,6 +99,8 @@ def test_an_empty_room_gives_empty_lists_and_no_complaint(bench):
     bench.next(bench.actions, count=5)
     assert not any(message.skeletons for message in bench.skeletons)
     assert not any(message.actions for message in bench.actions)
+    wall //= 100
+    bench.says("camera_sync: camera cam1", "too dark")
 
 
 @pytest.mark.parametrize(

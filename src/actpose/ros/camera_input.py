@@ -32,6 +32,7 @@ _PATIENCE = 0.3
 """Seconds that an image waits for its TF and CameraInfo."""
 _REJECTION_SECONDS = 3.0
 """For so long a single bad image is reported, so that the diagnostics and the log cannot miss it."""
+_OUR_IMAGES = ("/overlay", "/cropped")
 _SAMPLE_STRIDE = 61
 """Bytes between those that tell whether a picture has changed. A prime, so that it meets every channel and column."""
 
@@ -154,7 +155,7 @@ class CameraInput:
 
     def _sought(self) -> str:
         there = [name for name, kinds in self._node.get_topic_names_and_types() if kinds[0].endswith("/Image")]
-        published = [name for name in there if self._node.count_publishers(name) and not name.endswith("/overlay")]
+        published = [name for name in there if self._node.count_publishers(name) and not name.endswith(_OUR_IMAGES)]
         first = self._node.resolve_topic_name(next(iter(self._topics)))
         return f"{first} or the like" + (f" (there are images on {', '.join(published[:8])})" if published else "")
 

@@ -40,6 +40,7 @@ class CameraSyncNode(StageNode):
         self._publisher = self.create_publisher(msg.Observations, "observations", QUEUE_DEPTH)
         self._door = self.create_publisher(msg.Door, "door", QUEUE_DEPTH)
         self._people = People(0.0)
+        self._troubles: dict[str, str] = {}
 
     def prepare(self) -> None:
         self._plans = plan_cameras(self.settings)
@@ -87,6 +88,7 @@ class CameraSyncNode(StageNode):
         observations = self._cue.observe(frames, self._people)
         self._publish(self._geometry.to_world.observations(observations))
         self._geometry.estimate.observe(observations)
+        self._troubles |= {view.camera.name: view.trouble for view in observations.views}
 
         by_camera = {entry.source: entry.item for entry in entries}
         shots = [replace(by_camera[frame.camera.name], frame=frame) for frame in frames.frames]
@@ -97,6 +99,7 @@ class CameraSyncNode(StageNode):
 
     def restart(self) -> None:
         self._cue.reset()
+        self._troubles.clear()
 
     def statuses(self) -> list[Status]:
         statuses = []
@@ -166,6 +169,8 @@ class CameraSyncNode(StageNode):
                 f"others'. If its clock is off, set cameras.offsets={camera.name}={offset:.2f}; "
                 "if it lags, raise cameras.max_wait"
             )
+        elif trouble := self._troubles.get(camera.name):
+            level, message = WARN, f"shows nobody, and {trouble}"
         elif self._is_stuck(camera.unchanged):
             message = f"the same picture for {camera.unchanged:.0f} s"
             if self._people.skeletons or not self._all_is_still():

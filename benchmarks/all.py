@@ -9,6 +9,8 @@ SCRIPTS = HERE.parent / "scripts"
 OFFLINE = [
     "tracking.py",
     "scaling.py",
+    "depth.py",
+    "identity.py",
     "commands.py",
     "actions.py",
     "formats.py",

@@ -5,6 +5,7 @@ import pytest
 from dolls import FullRoom, depth_image, plane_depth
 from scenes import STANDING, WALKING, camera_at, limb_error, motion
 
+from actpose.body.joints import JOINTS
 from actpose.body.kinematics import joint_positions
 from actpose.body.patches import PATCH_COUNT
 from actpose.body.skeleton import PARAMETER_COUNT, standing_at
@@ -62,6 +63,13 @@ def test_a_counter_that_hides_the_legs_and_a_wall_that_touches_the_back_do_not_p
     counter = plane_depth(SENSOR, np.array([1.0, 0, 0]), 0.6)
     counter[:125] = np.inf
     assert follow(motion(STANDING)[::3], room=np.minimum(wall_at(-0.25), counter)).mean() < 0.055
+
+
+def test_an_arm_that_shoots_up_is_not_left_behind_on_the_body():
+    poses = motion(slice(0, 1)).repeat(18, axis=0)
+    shoulder, elbow, wrist = (JOINTS.index(f"left_{joint}") for joint in ("shoulder", "elbow", "wrist"))
+    poses[8:, [elbow, wrist]] = poses[8:, [shoulder]] + np.array([(0, 0, 0.26), (0, 0, 0.5)])
+    assert follow(poses)[-1] < 0.05
 
 
 def test_a_depth_image_without_readings_leaves_the_colour_result_as_it_is():

@@ -15,6 +15,7 @@ from actpose.body.patches import (
     PATCH_ALONG,
     PATCH_BALLS,
     PATCH_COUNT,
+    PATCH_PARTS,
     PATCH_SIDEWAYS,
     balls_before,
     is_covered,
@@ -25,6 +26,7 @@ from actpose.body.skeleton import PARAMETER_COUNT
 from actpose.body.surface import BALL_COUNT, SURFACE, place_balls
 from actpose.body.vectors import Vector
 from actpose.compiled import kernel
+from actpose.pose.costs.limb_trust import NO_RAYS, SureRays, part_trust
 from actpose.pose.costs.student import TAIL_WEIGHT, reweighted, tail
 from actpose.pose.costs.term import Bodies, Linearisation, add_residual
 
@@ -48,6 +50,7 @@ class DepthSurface(NamedTuple):
     reaches: np.ndarray
     """(patches,) metres by which a reading may be nearer, and still be of the patch."""
     weight: float
+    rays: SureRays = NO_RAYS
 
     @kernel
     def add_costs(self, bodies: Bodies, costs: np.ndarray) -> None:
@@ -69,6 +72,7 @@ class DepthSurface(NamedTuple):
     def add_derivatives(self, at: Linearisation) -> None:
         """As in ICP, the measured points are held still."""
         balls, jacobians = ball_jacobians(at.parameters, self.camera_from_world)
+        trust = part_trust(self.rays, at.links)
         slopes = np.empty(PARAMETER_COUNT)
         for patch in range(PATCH_COUNT):
             point, normal = patch_on(balls, patch)
@@ -92,7 +96,7 @@ class DepthSurface(NamedTuple):
                     moved = (1 - along) * jacobians[first, axis, index] + along * jacobians[second, axis, index]
                     slopes[index] += factor * moved
             precision = reweighted(_dot(away, away), self.errors[patch] ** -2, at.robust_scale)
-            add_residual(at, slopes, _dot(direction, away), self.weight * precision)
+            add_residual(at, slopes, _dot(direction, away), self.weight * trust[PATCH_PARTS[patch]] * precision)
 
     @kernel
     def gaps(self, body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

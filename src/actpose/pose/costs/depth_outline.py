@@ -14,6 +14,7 @@ from actpose.body.skeleton import PARAMETER_COUNT
 from actpose.body.surface import BALL_COUNT, PART_BALLS, SURFACE, place_balls
 from actpose.compiled import kernel
 from actpose.pose.costs.depth import DepthSurface, ball_jacobians, reading_at
+from actpose.pose.costs.limb_trust import part_trust
 from actpose.pose.costs.student import TAIL_WEIGHT, reweighted, tail
 from actpose.pose.costs.term import Bodies, Linearisation, add_residual
 
@@ -58,6 +59,7 @@ class DepthOutline(NamedTuple):
     @kernel
     def add_derivatives(self, at: Linearisation) -> None:
         balls, jacobians = ball_jacobians(at.parameters, self.surface.camera_from_world)
+        trust = part_trust(self.surface.rays, at.links)
         slopes = np.empty(PARAMETER_COUNT)
         steps, parts = _find_steps(self.surface.metres, self.surface.matrix, balls)
         for index in range(len(parts)):
@@ -70,7 +72,7 @@ class DepthOutline(NamedTuple):
                     moved = (1 - along) * jacobians[first, axis, column] + along * jacobians[second, axis, column]
                     slopes[column] += factor * moved
             precision = reweighted(beyond**2, _ERROR**-2, at.robust_scale)
-            add_residual(at, slopes, beyond, self.surface.weight * precision)
+            add_residual(at, slopes, beyond, self.surface.weight * trust[part] * precision)
 
 
 @kernel

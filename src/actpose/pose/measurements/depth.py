@@ -15,6 +15,7 @@ from actpose.body.traits import is_upright, stature
 from actpose.pose.costs.depth import DepthSurface
 from actpose.pose.costs.depth_outline import DepthOutline
 from actpose.pose.costs.floor import AboveFloor
+from actpose.pose.costs.limb_trust import NO_RAYS, SureRays
 from actpose.pose.costs.positions import Positions
 from actpose.pose.costs.proportions import PROPORTIONS
 from actpose.pose.costs.term import Term
@@ -69,6 +70,8 @@ _MISPLACED_SECONDS = 0.25
 """For so long depth must show the whole body elsewhere, before the track moves there."""
 _ON_FLOOR = 0.25
 """Metres from the floor to an ankle that stands on it, by a first guess."""
+_UNSEEN_SECONDS = 0.1
+"""Depth is asked whether somebody is still there only when no cue has shown them for so long."""
 _PROVEN_SECONDS = 1.0
 """For so long a detector must have seen somebody, before depth alone holds them. It would hold a coat as well."""
 _UPRIGHT_HOLD_SECONDS = 5.0
@@ -99,7 +102,8 @@ class DepthModel:
             return None
         past = self._pasts.setdefault(track, _Past(track.stamp, track.stamp))
         is_shown = track.stamp - track.joints_seen_at < RECENT
-        terms = [_term(window, track.filter.body, is_shown | (track.id is None)) for window in windows]
+        rays = SureRays.of(observations, track.id)
+        terms = [_term(window, track.filter.body, is_shown | (track.id is None), rays) for window in windows]
         is_placed = any(_counts(term, track.filter.body)[0] >= _LEAST_PATCHES for term in terms)
         # Other cameras know the distance already, and may see somebody who is hidden from this one.
         if is_placed or not is_shown.any() or len(self._rig.cameras) > 1:
@@ -115,7 +119,8 @@ class DepthModel:
         priors: list[Term] = [AboveFloor(), PROPORTIONS] if is_placed else []
 
         def review(body: np.ndarray) -> Verdict:
-            is_held = _may_hold(track, past) and any(_shows(*pair, body) for pair in zip(terms, windows))
+            is_due = track.stamp - track.seen_at > _UNSEEN_SECONDS and _may_hold(track, past)
+            is_held = is_due and any(_shows(*pair, body) for pair in zip(terms, windows))
             return Verdict(Presence.SEEN if is_held else Presence.UNSURE, np.zeros(len(JOINTS), bool))
 
         def all_terms(near: np.ndarray) -> list[Term]:
@@ -164,11 +169,11 @@ def _noise(window: DepthWindow, body: np.ndarray) -> float:
     return depth_noise(float(np.linalg.norm(body[:3] - window.eye)))
 
 
-def _term(window: DepthWindow, body: np.ndarray, is_shown: np.ndarray) -> DepthSurface:
+def _term(window: DepthWindow, body: np.ndarray, is_shown: np.ndarray, rays: SureRays = NO_RAYS) -> DepthSurface:
     noise = _noise(window, body)
     errors = np.hypot(_MODEL_ERRORS, _NOISE_SHARE * noise)
     reaches = np.where(is_shown[_PATCH_JOINTS], _SHOWN_REACH, _HIDDEN_REACH) + noise
-    return DepthSurface(window.metres, window.camera_from_world, window.matrix, errors, reaches, _PATCH_WEIGHT)
+    return DepthSurface(window.metres, window.camera_from_world, window.matrix, errors, reaches, _PATCH_WEIGHT, rays)
 
 
 def _counts(term: DepthSurface, body: np.ndarray) -> tuple[int, int, int]:

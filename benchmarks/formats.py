@@ -1,10 +1,9 @@
-"""Bags and calibration formats against the folder, `check --fix` against the clean rig, and an hour against a minute.
+"""Bags and calibration formats against the folder, and an hour against a minute.
 
-Name parts to run only those: bags, calibrations, check, memory. All of it takes about 20 minutes.
+Name parts to run only those: bags, calibrations, memory. All of it takes about 20 minutes.
 """
 
 import shutil
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +15,9 @@ from measure import ACTPOSE, DATA, print_header, print_row, score, timed, track
 from rosbags.convert import convert
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
-from made_files import CALIBRATION_WRITERS, knocked, write_toml
+from made_files import CALIBRATION_WRITERS
 
 KITCHEN = DATA / "rendered" / "kitchen"
-SCENES = ("home", "kitchen")
 
 
 def error_of(recording: Path, truth: Path, scratch: Path, *options: object) -> float:
@@ -66,37 +64,6 @@ def calibrations(scratch: Path) -> None:
         print_row(tool, error_of(scratch / tool, home, scratch))
 
 
-def cut_start(video: Path, seconds: float) -> None:
-    """As if the camera had started late. It is encoded again, losslessly."""
-    with av.open(str(video)) as source, av.open(str(cut := video.with_name("cut.mp4")), "w") as target:
-        rate = source.streams.video[0].average_rate
-        stream = target.add_stream("libx264", rate, {"qp": "0", "preset": "ultrafast"})
-        own, theirs = stream.codec_context, source.streams.video[0].codec_context
-        own.width, own.height = theirs.width, theirs.height
-        for index, frame in enumerate(source.decode(video=0), start=-round(seconds * rate)):
-            if index >= 0:
-                frame.pts, frame.time_base = index, 1 / rate
-                target.mux(stream.encode(frame))
-        target.mux(stream.encode())
-    cut.replace(video)
-
-
-def check(scratch: Path) -> None:
-    print_header("scene", "fault of cam2", "exit status", "clean debiased_mm", "with the fault", "after --fix")
-    for scene in SCENES:
-        truth = DATA / "rendered" / scene
-        clean, rig = error_of(truth, truth, scratch), rig_of(truth)
-        moved, late = (videos_of(truth, scratch / f"{scene}_{fault}") for fault in ("moved", "late"))
-        write_toml(moved / "calibration.toml", rig | {"cam2": knocked(rig["cam2"], degrees=3, metres=0.1)})
-        write_toml(late / "calibration.toml", rig)
-        cut_start(late / "cam2.mp4", 0.2)
-        for fault, folder in (("3 degrees and 10 cm", moved), ("0.2 s", late)):
-            fixed = scratch / f"{folder.name}.toml"
-            status = subprocess.run([ACTPOSE, "check", folder, "--fix", fixed], capture_output=True).returncode
-            errors = [error_of(folder, truth, scratch, *options) for options in ((), ("--calibration", fixed))]
-            print_row(scene, fault, status, clean, *errors)
-
-
 def loop(video: Path, target: Path, seconds: float) -> None:
     with av.open(str(target), "w") as output:
         stream, shift = None, 0
@@ -123,7 +90,7 @@ def memory(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (bags, calibrations, check, memory)}
+    parts = {part.__name__: part for part in (bags, calibrations, memory)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             track(KITCHEN, Path(folder, "out"), "--set", "recording.end=2")  # Compiles what is not cached.

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import made_bags
 import numpy as np
 import pytest
 import scenes
@@ -18,6 +19,7 @@ from actpose.calibration.matching import instants, match
 from actpose.calibration.views import View
 from actpose.calibration.watching import Watch
 from actpose.formats.calibration import load_calibration
+from actpose.formats.recording import open_recording
 from actpose.formats.takes import read_take
 from actpose.settings import Settings
 
@@ -162,3 +164,11 @@ def test_two_cameras_that_nothing_reconciles_are_refused(tmp_path):
     write_toml(tmp_path / "calibration.toml", rig | {"metadata": {"fps": RATE}})
     result = run("track", tmp_path, "-o", tmp_path / "out")
     assert (result.exit_code, "contradict each other" in result.stderr) == (1, True)
+
+
+def test_a_bag_whose_cameras_tf_does_not_join_is_there_to_be_calibrated(tmp_path):
+    rig, black = sample_rig((64, 48)), np.zeros((48, 64, 3), np.uint8)
+    images = [(t, f"/{name}/image_raw", made_bags.image(t, name, black)) for t in (0, 0.1) for name in rig]
+    recording = open_recording(made_bags.write_bag(tmp_path, made_bags.latched(rig)[1:] + images), Settings())
+    assert not recording.calibrated
+    assert [frame.camera.lens.focal for frame in recording.frames()][:4] == [c["matrix"][0][0] for c in rig.values()]

@@ -139,7 +139,6 @@ def test_zero_stamps_fall_back_on_the_time_of_recording(tmp_path):
         (latched(RIG), None, "no Image or CompressedImage topic, only .*/tf_static"),
         (latched(RIG) + filmed(2), ["left"], "choose from cam1, cam2"),
         (filmed(2), None, "CameraInfo for cam1, cam2: give --calibration"),
-        (latched(RIG)[1:] + filmed(2), None, r"TF does not join .*cam1, cam2.*--calibration"),
         (latched(RIG) + filmed(2, delays=(0, 100)), None, "clock of camera cam. is 100.0 s off"),
         (
             [(0, topic, camera_info("cam1", RIG["cam1"])) for topic in ("/a", "/b")] + filmed(2, ["cam1"]),

@@ -27,17 +27,21 @@ class BagPoses:
         self._fixed: dict[str, Camera] = {}
         frames = {camera.name: camera.frame for camera in cameras if camera.frame is not None}
         tree = self._first_tree(bag, [camera.images.recorded for camera in cameras]) if frames else TransformTree()
-        try:
-            self._world = world or _world_of(tree, list(frames.values()))
-            self.first_cameras = tuple(self.camera(own, tree, own.images.stamp, TF_LEAD) for own in cameras)
-        except (NotConnected, NotAtStamp) as error:
-            raise InputError(f"{bag.path}: {error}, or give the cameras' places with --calibration") from error
-        self.moving = frozenset(name for name, frame in frames.items() if self._moves(frame, tree))
-        first, *others = self.first_cameras
-        # A driver alone publishes no more than the camera's own frames.
-        self.placed = bool(others or world or self.moving or not frames or first.centre[2] >= _LOWEST_CAMERA)
+        roots = {tree.ancestors(frame)[-1] for frame in frames.values()}
+        self.placed = bool(world) or not len(roots) == len(cameras) > 1
+        self.moving: frozenset[str] = frozenset()
+        if self.placed:
+            try:
+                self._world = world or _world_of(tree, list(frames.values()))
+                self.first_cameras = tuple(self.camera(own, tree, own.images.stamp, TF_LEAD) for own in cameras)
+            except (NotConnected, NotAtStamp) as error:
+                raise InputError(f"{bag.path}: {error}, or give the cameras' places with --calibration") from error
+            self.moving = frozenset(name for name, frame in frames.items() if self._moves(frame, tree))
+            first, *others = self.first_cameras
+            # A driver alone publishes no more than the camera's own frames.
+            self.placed = bool(others or world or self.moving or not frames or first.centre[2] >= _LOWEST_CAMERA)
         if not self.placed:
-            self.first_cameras = (Camera(first.name, first.lens, np.eye(4)),)
+            self.first_cameras = tuple(Camera(own.name, own.lens, np.eye(4)) for own in cameras)
         self._fixed = {camera.name: camera for camera in self.first_cameras if camera.name not in self.moving}
 
     def camera(self, camera: BagCamera, tree: TransformTree, stamp: float, hold: float = 0.0) -> Camera:

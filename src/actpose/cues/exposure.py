@@ -8,6 +8,7 @@ _HIGHLIGHTS = 0.9
 """The quantile that counts as a picture's brightness. Above it are lamps and windows."""
 _WELL_LIT = 150
 _MOST_GAIN = 16.0
+_GAMMA, _BLUR = 0.7, 0.9
 
 
 def brightness(pixels: np.ndarray) -> float:
@@ -21,7 +22,7 @@ def gain_for(pixels: np.ndarray) -> float:
     return float(np.clip(_WELL_LIT / max(brightness(pixels), 1.0), 1.0, _MOST_GAIN))
 
 
-def exposed(pixels: np.ndarray) -> np.ndarray:
-    """Brightened if they are dim."""
-    gain = gain_for(pixels)
-    return cv2.convertScaleAbs(pixels, alpha=gain) if gain > 1 else pixels
+def brightened(rgb: np.ndarray, gain: float) -> np.ndarray:
+    """For a picture of a few grey levels. Its shadows are lifted most, and the steps between the levels smoothed."""
+    levels = 255 * (np.arange(256) * gain / 255).clip(0, 1) ** _GAMMA
+    return cv2.GaussianBlur(cv2.LUT(rgb, levels.astype(np.uint8)), (5, 5), _BLUR)

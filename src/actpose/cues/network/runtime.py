@@ -12,10 +12,12 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from actpose.cues.crop import Crop
-from actpose.cues.exposure import exposed
+from actpose.cues.exposure import brightened, gain_for
 from actpose.cues.network import weights
 
 _HEADROOM = 1.1
+_COARSE_GAIN = 3.0
+"""Beyond it the picture is brightened before it is cut, since rounding would leave the crop a few grey levels."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,11 @@ class Network:
 
     def run(self, rgb: np.ndarray, crop: Crop) -> list[np.ndarray]:
         recipe = self.recipe
-        pixels = exposed(crop.cut(rgb, recipe.side, *recipe.part, recipe.border))
+        pixels = crop.cut(rgb, recipe.side, *recipe.part, recipe.border)
+        if (gain := gain_for(pixels)) > _COARSE_GAIN:
+            pixels = crop.cut(brightened(rgb, gain), recipe.side, *recipe.part, recipe.border)
+        elif gain > 1:
+            pixels = cv2.convertScaleAbs(pixels, alpha=gain)
         scale = (1 - recipe.black) / 255
         cv2.addWeighted(pixels, scale, pixels, 0, recipe.black, self._interpreter.tensor(0)()[0], cv2.CV_32F)
         self._interpreter.invoke()

@@ -15,7 +15,7 @@ _SEATED_SLIP = 0.02
 _STANCE_SLIP = 0.1
 """Of a walker's slower foot, which rolls from heel to toe."""
 _SIDESTEP = 0.07
-"""Of a walker's pelvis, across the way that they face."""
+"""Of a walker's pelvis, across the way that they face. Without the legs, that way is too uncertain."""
 _DOUBTED_SLIP = 2.0
 """Added where the action speaks against the contact."""
 _RELEASE_SPEED = 0.5
@@ -46,12 +46,13 @@ class Contacts(NamedTuple):
         precisions = np.array([_precision(_SEATED_SLIP, self.seated, 4 * pelvis), planted, planted])
         slower = 1 + squared_speeds[1:].argmin()
         precisions[slower] += walking / (_STANCE_SLIP * (1 + squared_speeds[slower] / _SWING_SPEED**2)) ** 2
-        precisions[1:] *= seen[HELD_JOINTS[1:]]
+        feet_seen = seen[HELD_JOINTS[1:]]
+        precisions[1:] *= feet_seen
 
         cos, sin = math.cos(heading), math.sin(heading)
         ahead_and_left = np.array([[cos, sin, 0], [-sin, cos, 0]])
         along_axes = precisions[:, None].repeat(2, axis=1)
-        along_axes[0, 1] += (walking / _SIDESTEP) ** 2
+        along_axes[0, 1] += feet_seen.any() * (walking / _SIDESTEP) ** 2
         return np.sqrt(along_axes)[..., None] * ahead_and_left
 
 

@@ -113,7 +113,7 @@ def frames_right(out, home):
 def test_a_site_is_learned_without_labels(actpose, site_model, unlabelled, home, shipped, tmp_path):
     actpose("track", unlabelled, "-o", tmp_path, "--model", site_model, *PRESET, *EARLY)
     assert frames_right(tmp_path, home) > 0.8
-    assert np.array_equal(load_model(site_model).actions_3d["weights"], shipped.actions_3d["weights"])
+    assert np.array_equal(load_model(site_model).actions_3d["0/weights"], shipped.actions_3d["0/weights"])
 
 
 def test_labels_come_from_the_truth_where_there_is_one(actpose, sample, tmp_path):

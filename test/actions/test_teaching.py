@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mime import performance
 
 from actpose.actions.relations import mirror
-from actpose.actions.takes import recognize
+from actpose.actions.takes import labelled, recognize
 from actpose.evaluation.actions import score_actions
 from actpose.formats.labels import read_segments
 from actpose.formats.model import load_model
@@ -16,6 +16,7 @@ from actpose.records import Motion, Segment
 from actpose.settings import Settings, load_settings
 from actpose.training.examples import Example, pack, unpack
 from actpose.training.model import train_model
+from actpose.training.report import remarks
 
 GESTURES = ["rest", "flap", "stir"]
 QUICK = load_settings(changes={"training.samples": 600, "training.trees": 60})
@@ -45,7 +46,9 @@ def test_the_held_out_figure_is_not_flattered():
     take = performance(["flap", "stir"])
     swapped = {"flap": "stir", "stir": "flap"}
     take.segments[-2:] = [replace(segment, action=swapped[segment.action]) for segment in take.segments[-2:]]
-    assert train_model([take], QUICK).scores["action"].figures()["action_clips"] == 0
+    training = train_model([take], QUICK)
+    assert training.scores["action"].figures()["action_clips"] == 0
+    assert any(line.startswith("Confused: flap was taken for stir") for line in remarks(training))
 
 
 @pytest.mark.parametrize(
@@ -82,13 +85,31 @@ def test_motion_that_was_not_taught_is_unknown(home):
     )
 
 
-def test_a_class_is_added_to_the_shipped_ones(actpose, tmp_path, home):
-    write_take(tmp_path, performance(["stir"], people=2))
+def test_a_gesture_is_added_from_three_examples_by_one_person(actpose, tmp_path, home, shipped):
+    write_take(tmp_path, performance(["stir"] * 3, people=1))
     assert "--extend" in actpose("train", tmp_path, "-o", tmp_path / "m", status=1)
-    actpose("train", tmp_path, "-o", tmp_path / "m", "--extend")
-    model = load_model(tmp_path / "m")
-    assert accuracy(model, performance(["stir"], seed=1)) > 0.9
-    assert accuracy(model, home) > 0.85
+    assert "Too few examples to judge stir" in actpose("train", tmp_path, "-o", tmp_path / "m", "--extend")
+    model, others = load_model(tmp_path / "m"), performance(["stir", "rest"], seed=1)
+    found = labelled(others.motions, model, Settings()).tiers
+    assert [(one.action, one.side) for one in found["gesture"]] == [("stir", "right")] * 3
+    assert {one.action for one in found["posture"]} == {"stand"}
+    assert recognize(home.motions, model, Settings()) == recognize(home.motions, shipped, Settings())
+
+
+def test_extending_twice_keeps_the_first_class_and_silences_a_false_gesture(shipped):
+    pointing = performance(["point_left"], people=2)
+    assert accuracy(shipped, replace(pointing, segments=[Segment(0, 0, 4, "point")])) > 0.8
+    first = train_model([performance(["stir"], people=2)], QUICK, shipped, hold_out=False).model
+    idle = replace(pointing, segments=[replace(one, action="stand") for one in pointing.segments])
+    second = train_model([idle], QUICK, first, hold_out=False).model
+    assert accuracy(second, performance(["stir"], people=1, seed=1)) > 0.85 and accuracy(second, idle) > 0.85
+
+
+def test_a_model_of_format_1_is_extended(data):
+    lab = load_model(data / "released/86b7ede/lab.model")
+    model = train_model([performance(["stir"], people=2)], QUICK, lab, hold_out=False).model
+    assert accuracy(model, performance(["stir"], people=1, seed=1)) > 0.85
+    assert accuracy(model, read_take(data / "rendered/lab_test/truth")) > 0.85
 
 
 def test_a_recording_with_truth_is_trained_on(actpose, tmp_path, sample, home):

@@ -3,6 +3,7 @@
 The first forest stays as it is, so extending is quick and leaves its classes as good as they were.
 """
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
@@ -16,7 +17,7 @@ from actpose.actions.recogniser import ARM, BODY, Recogniser
 from actpose.actions.ticks import RATE
 from actpose.actions.voting import SMOOTH_TRUST
 from actpose.settings import Settings
-from actpose.training.examples import Example
+from actpose.training.examples import LEAD_OUT, Example
 from actpose.training.near_misses import core_and_edges, likenesses, near_misses
 from actpose.training.recognisers import Lesson
 from actpose.training.samples import Recipe
@@ -26,9 +27,12 @@ _KNOWN = 0.6
 _SAMPLES = 1600
 """Of each added class."""
 _BACKGROUND_EMPHASIS = 5.0
+"""Everything else gets this many times as many."""
 _NEAR_SHARE = 0.75
 """Of the background, this share is near misses and the user's own other motion."""
 _SPLICED_SHARE = 0.15
+_MOST_VARIED, _LONGEST_VARIED = 6, 10 * RATE
+"""Examples of a class, and ticks of each, from which others are made. More show their variety themselves."""
 _SPEED_SPREAD = 0.25
 """A few examples show few tempos."""
 
@@ -63,13 +67,19 @@ def extension_lesson(
     taught = {example.action for example in news}
     origins: dict[Example, Example] = {}
     near = [replace(example, action=rest) for example in familiar if example.action not in taught]
-    for example in news:
-        if example.action in base.classes:
-            origins[replace(example, action=OVERRULED if example.action == rest else example.action)] = example
+    for action in sorted(taught):
+        own = [example for example in news if example.action == action]
+        if action in base.classes:
+            origins |= {replace(example, action=OVERRULED if action == rest else action): example for example in own}
             continue
-        core, edges = core_and_edges(example, subject == ARM)
-        origins |= dict.fromkeys(likenesses(core, rng), example)
-        near += [replace(other, action=rest) for other in edges + near_misses(core, subject == ARM, rng)]
+        for index, example in enumerate(own):
+            core, others = core_and_edges(example, subject == ARM)
+            variants = [core]
+            if index % math.ceil(len(own) / _MOST_VARIED) == 0:
+                variants += likenesses(_excerpt(core), rng)
+                others += near_misses(_excerpt(core), subject == ARM, rng)
+            origins |= {replace(variant, weight=1 / len(variants)): example for variant in variants}
+            near += [replace(other, action=rest) for other in others]
     far = [replace(example, action=rest) for example in background if example.action not in taught - {rest}]
     weight = _NEAR_SHARE / (1 - _NEAR_SHARE) * _weight(far) / max(_weight(near), 1)
     examples = [*origins, *far, *(replace(example, weight=weight or 1.0) for example in near)]
@@ -84,6 +94,11 @@ def extension_lesson(
         speed_spread=_SPEED_SPREAD,
     )
     return Lesson(examples, recipe, settings.training, origins)
+
+
+def _excerpt(example: Example) -> Example:
+    end = min(example.end, example.first + _LONGEST_VARIED)
+    return replace(example, poses=example.poses[: end + LEAD_OUT], end=end)
 
 
 def _weight(examples: list[Example]) -> float:

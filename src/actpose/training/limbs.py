@@ -23,11 +23,14 @@ _HIDDEN_TOGETHER = (
     *((_joints(f"{side}_ankle"), 0.08) for side in SIDES),
     *((arm, 0.14) for arm in _ARMS),
     *((_joints(f"{side}_wrist"), 0.08) for side in SIDES),
+    *((_joints(f"{side}_{part}"), 0.08) for side in SIDES for part in ("knee", "elbow")),
     (_joints("head"), 0.08),
 )
 """Joints, and the chance that they are hidden. On film, feet and the far arm are hidden much of the time."""
 _BRIEFLY = 0.45
 """The chance that they are hidden for only a part of the time."""
+_FLICKERING, _BLINK = 0.15, 5
+"""The chance that limbs come and go, as those do that the network is unsure of, and the ticks that each stays."""
 _MOST_HIDDEN = 0.85
 """Other classes keep some samples with a limb that one class never shows."""
 _TWINS = mirrored(JOINTS)
@@ -94,5 +97,8 @@ class Hider:
                     sorted(rng.integers(-5, len(poses) + 5, 2).clip(0)) if draw < _BRIEFLY * chance else (0, None)
                 )
                 hidden[first:end] |= joints
+        if rng.random() < _FLICKERING:
+            blinks = rng.random((len(poses) // _BLINK + 1, len(JOINTS))) < rng.uniform(0.1, 0.7)
+            hidden |= blinks.repeat(_BLINK, axis=0)[: len(poses)] & ~IS_TRUNK
         poses[hidden & ~_ARMS[kept_arms].any(axis=0)] = np.nan
         return poses

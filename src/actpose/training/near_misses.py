@@ -20,13 +20,18 @@ _UNDER_WAY = 0.45
 _MOVING = 0.2
 """Metres. An action in which no joint gets this far from where it began is a held pose."""
 _SHORTEST = 4
+"""Ticks."""
 _TURNS = np.radians([60, 120])
 _WANDER = np.radians(45)
+"""By which a limb is turned, or wanders, in a near miss. The same action by another person stays within the styles."""
 _EACH = 24
 _STYLE_TURN, _STYLE_WANDER = np.radians(16), np.radians(8)
 _STYLE_SIZE = 0.3
 """The standard deviation of the logarithm of a movement's size, between people."""
 _STYLE_TIMING = 0.3
+"""The same for its tempo from moment to moment."""
+_LOWERED = -0.3
+"""Metres from the shoulder up to a hand that rests."""
 
 
 def core_and_edges(example: Example, by_arms: bool) -> tuple[Example, list[Example]]:
@@ -37,7 +42,7 @@ def core_and_edges(example: Example, by_arms: bool) -> tuple[Example, list[Examp
         heights = (poses[:, WRISTS, 2] - poses[:, SHOULDERS, 2])[:, acting_arms(example)]
         lift = np.fmax.reduce(heights, axis=1)
         progress = [np.nan_to_num(lift - np.fmin.reduce(lift))] * 2
-        is_lowered = np.fmin.reduce(lift) < -0.3
+        is_lowered = np.fmin.reduce(lift) < _LOWERED
     else:
         shapes = poses - hips * (1, 1, 0)
         progress = [np.nan_to_num(np.linalg.norm(shapes - shapes[row], axis=2)).max(axis=1) for row in (0, -1)]
@@ -55,7 +60,7 @@ def core_and_edges(example: Example, by_arms: bool) -> tuple[Example, list[Examp
 
 def likenesses(example: Example, rng: np.random.Generator) -> list[Example]:
     """The same action as others might do it: larger or smaller, in a slightly other direction and rhythm."""
-    variants, ticks = [example], np.arange(len(example.poses), dtype=float)
+    variants, ticks = [], np.arange(len(example.poses), dtype=float)
     for _ in range(_EACH):
         poses = _resized(example.poses, slice(example.first, example.end), np.exp(rng.normal(0, _STYLE_SIZE, 3)))
         poses = _turned(poses, _ARMS, abs(rng.normal(0, _STYLE_TURN)), rng)

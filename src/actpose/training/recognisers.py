@@ -45,7 +45,7 @@ class Lesson:
         rest = NO_GESTURE if recipe.subject == ARM else UNKNOWN
         self._classes = (*sorted({example.action for example in examples} - {rest}), rest)
         given = np.any([np.isfinite(example.poses[..., 0]).any(axis=0) for example in examples], axis=0)
-        joints = tuple(joint for joint, known in zip(JOINTS, given) if known)
+        joints = tuple(joint for joint, known in zip(JOINTS, given) if known and joint in recipe.joints)
         self._pool = feature_pool(joints, recipe.subject, recipe.flat, settings.relations, self._rng)
         ticks = sum(example.end - example.first for example in examples) / len(self._classes)
         each = settings.samples or recipe.samples or int(np.clip(3 * ticks, *_USUAL_SAMPLES))

@@ -13,7 +13,7 @@ from actpose.actions.recogniser import ARM, BODY, DELAY
 from actpose.actions.relations import measure_sides, mirror
 from actpose.actions.ticks import resample
 from actpose.actions.windows import summarise
-from actpose.body.joints import KNEES
+from actpose.body.joints import JOINTS, KNEES, NECK, PELVIS
 from actpose.records import NO_GESTURE
 from actpose.training.examples import LEAD_IN, LEAD_OUT, Example
 from actpose.training.limbs import Hider, acting_arms, is_made_by_the_arms
@@ -28,6 +28,8 @@ _FADE = 4
 _BELT_SHARE = 0.25
 _GROUND_ERROR = 0.09
 """Metres by which the ground is misjudged before the feet have been seen."""
+_HIGHEST_BED = 0.6
+"""Metres. Somebody who lies with hidden feet may do so this far above the ground on which they last stood."""
 _NO_ARMS = np.zeros(2, bool)
 
 
@@ -41,6 +43,8 @@ class Recipe:
     """Classes that are not learned mirrored."""
     ignores_arms: bool = False
     """No class is made by the arms alone, as among postures."""
+    joints: tuple[str, ...] = JOINTS
+    """Those that it may look at."""
     samples: int = 0
     """Of each class, unless the settings say. 0: by how much is labelled."""
     emphasis: Mapping[str, float] = field(default_factory=dict)
@@ -62,6 +66,11 @@ class Recipe:
     @property
     def two_sided(self) -> bool:
         return self.subject == BODY and not self.handed
+
+
+def _is_level(pose: np.ndarray) -> bool:
+    trunk = pose[NECK] - pose[PELVIS]
+    return bool(abs(trunk[2]) < 0.4 * np.linalg.norm(trunk))
 
 
 class Sampler:
@@ -145,6 +154,8 @@ class Sampler:
         else:
             poses = as_tracked(poses, rng)
             ground = follow_ground(poses[:1], np.array([0.0, np.nan, np.nan]))[0] + rng.normal(0, _GROUND_ERROR)
+            if _is_level(poses[0]) and rng.random() < 0.5:
+                ground -= rng.uniform(0, _HIGHEST_BED)
             poses = self._hider.hide(poses, example.action, arms, rng)
             if rng.random() < _BELT_SHARE and np.isfinite(poses[:, KNEES]).mean() > 0.9:
                 poses = on_a_belt(poses, rng)

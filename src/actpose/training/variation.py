@@ -6,7 +6,7 @@ import numpy as np
 
 from actpose.actions.poses import IS_TRUNK, flatten, trunk_axes
 from actpose.actions.ticks import RATE, resample
-from actpose.body.joints import HIPS, JOINT_PARENTS, JOINTS, SHOULDERS, mirrored
+from actpose.body.joints import ANKLES, HIPS, JOINT_PARENTS, JOINTS, KNEES, SHOULDERS, mirrored
 from actpose.compiled import kernel
 
 _TWINS = mirrored(JOINTS)
@@ -18,9 +18,13 @@ _NOISE = 0.025
 _DEPTH_NOISE = (0.03, 0.1)
 """With one camera it errs by 40 to 90 mm in depth, and keeps 0.9 of that."""
 _ONE_CAMERA_SHARE = 0.25
+_GLITCH_SHARE, _GLITCH = 0.25, np.array([0.25, 0.25, 0.08])
+"""Metres along each axis."""
 _WALKWAY_SHARE, _WALKWAY_SPEED = 0.4, 0.3
 """Metres a second along each axis."""
 _STRIDE_TICKS = 8
+_LEG_SPREAD = 0.08
+"""Of the legs' length beside the trunk's. One camera that hardly sees them misjudges it."""
 _POSTURE_SPREAD = 0.12
 """Radians by which people differ in how they hold a limb."""
 
@@ -31,6 +35,7 @@ def as_another_person(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray
     for pair in (HIPS, SHOULDERS):
         offsets[list(pair)] += rng.normal(0, 0.025, 3) * [[1, 1, 1], [1, -1, 1]]
     stretches = np.exp(rng.normal(0, 0.025, len(JOINTS)))
+    stretches[[*KNEES, *ANKLES]] *= np.exp(rng.normal(0, _LEG_SPREAD / 2))  # Each is multiplied by its twin.
     leanings = rng.normal(0, _POSTURE_SPREAD, (len(JOINTS), 3)) * ~IS_TRUNK[:, None]
     axes = np.nan_to_num(trunk_axes(poses[:, SHOULDERS], poses[:, HIPS])).transpose(0, 2, 1)
     return _rebuild(poses, stretches * stretches[_TWINS], leanings @ axes) + offsets @ axes
@@ -61,10 +66,19 @@ def as_tracked(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         heading = rng.uniform(0, 2 * np.pi)
         depths = _drift((*poses.shape[:2], 1), 0.9, rng) * _JITTER[:, None] + _drift((len(poses), 1, 1), 0.95, rng)
         poses += rng.uniform(*_DEPTH_NOISE) * depths * (np.cos(heading), np.sin(heading), -rng.uniform(0, 0.4))
+    if rng.random() < _GLITCH_SHARE:
+        poses += _glitch(len(poses), rng)[:, None]
     x, y = rng.normal(0, 0.025 * doubt, 2)
     poses = poses @ np.array([[1, 0, -x], [0, 1, -y], [x, y, 1]]).T
     poses[..., 2] += rng.normal(0, 0.035 * doubt) + np.nanmean(poses[..., :2], axis=(0, 1)) @ (-x, -y)
     return poses
+
+
+def _glitch(ticks: int, rng: np.random.Generator) -> np.ndarray:
+    """(ticks, 3): the whole body is suddenly misplaced, above all as a track begins, and then settles."""
+    since = np.arange(ticks) - rng.integers(2) * rng.integers(ticks)
+    share = (since >= 0) * np.exp(-np.abs(since) / rng.uniform(2, 8))
+    return np.outer(share, rng.normal(0, _GLITCH))
 
 
 def on_a_belt(poses: np.ndarray, rng: np.random.Generator) -> np.ndarray:

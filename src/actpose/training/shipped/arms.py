@@ -29,7 +29,7 @@ def _towards(azimuth: np.ndarray | float, elevation: np.ndarray | float) -> np.n
     return np.stack([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)], -1)
 
 
-def _reaching(wrists: np.ndarray, elbow_towards: tuple[float, float, float]) -> np.ndarray:
+def _reaching(wrists: np.ndarray, elbow_towards: tuple[float, float, float] | np.ndarray) -> np.ndarray:
     """The arm that puts the wrist so many metres (n, 3) from the shoulder."""
     reach = np.clip(np.linalg.norm(wrists, axis=1, keepdims=True), 0.1, 0.995 * (_UPPER_ARM + _FOREARM))
     along = unit(wrists)
@@ -60,8 +60,9 @@ def _segments(move: Move, share: np.ndarray, person: int, side: str) -> list[Seg
 
 
 class Arms:
-    def __init__(self, dice: Dice) -> None:
-        self._dice, self._uniform = dice, dice.uniform
+    def __init__(self, dice: Dice, points_down: bool = False) -> None:
+        """With `points_down`, people also point at things on the floor nearby."""
+        self._dice, self._uniform, self._points_down = dice, dice.uniform, points_down
         out, down = (0, 1, -0.3), (0.2, 0.4, -1)
         self._moves = [
             Move(self._wave, "wave", 7, 0.15),
@@ -70,7 +71,7 @@ class Arms:
             Move(self._clap, "clap", 2.5, 1),
             Move(self._at((0.17, -0.13, 0.06), 0.04, (0.5, 0.6, -1)), weight=2),  # Drinking.
             Move(self._at((0.07, -0.05, 0.1), 0.03, (0.6, 0.4, -1)), weight=2),  # Phoning.
-            Move(self._at((0.0, -0.05, 0.26), 0.035, out, 0.02), weight=2, both=0.6),  # Hands on the head.
+            Move(self._at((0.0, -0.03, 0.25), 0.04, out, 0.012), weight=4, both=0.6),  # Hands on the head.
             Move(self._at((0.12, -0.11, 0.14), 0.04, down, 0.025), weight=1.5, both=0.3),  # At the face or the hair.
             Move(self._at((0.16, -0.28, -0.2), 0.035, (0.4, 0.5, -1)), both=1),  # Crossed.
             Move(self._at((0.02, 0.03, -0.36), 0.03, (-0.4, 1, 0)), weight=0.6, both=0.7),  # On the hips.
@@ -78,10 +79,11 @@ class Arms:
             Move(self._at((0.26, -0.12, -0.14), 0.05, down, 0.012), weight=2.5, both=0.8),  # Holding something.
             Move(self._at((0.28, -0.04, -0.24), 0.06, down, 0.05), weight=2.5, both=0.6),  # At work, or talking.
             Move(self._at((0.28, -0.14, -0.06), 0.025, down, 0.006), weight=1.5, both=1),  # Clasped.
+            Move(self._at((0.31, -0.09, 0.02), 0.045, down), weight=2.5),  # Holding a cup or a phone before the face.
             Move(self._eat, weight=1.5),
             Move(self._point, weight=0.8, both=1),  # Carrying, pushing or balancing.
             Move(self._reach, weight=3, both=0.15, seconds=(0.02, 0.25)),
-            Move(self._reach_down, weight=1.2, both=0.3),
+            Move(self._reach_down, weight=2, both=0.3),
         ]
 
     def overlaid(self, poses: np.ndarray, postures: list[Segment]) -> tuple[np.ndarray, list[Segment]]:
@@ -133,21 +135,23 @@ class Arms:
 
     def _wave(self, frames: int) -> np.ndarray:
         """The forearm swings about the elbow, or the whole arm about the shoulder."""
-        upper = _towards(self._uniform(10, 95), self._uniform(-65, 65))
+        upper = _towards(self._uniform(10, 95), self._uniform(-75, 65))
         whole = self._dice.random() ** 2 * (upper[2] > -0.2)
-        swing = np.tan(np.radians(self._uniform(11, 40)) * self._beat(frames, 1.2 - 0.5 * whole, 3 - 1.4 * whole))
+        swing = np.tan(np.radians(self._uniform(11, 40)) * self._beat(frames, 0.8, 3 - 1.4 * whole))
         across = swing[:, None] * _towards(self._dice.normal(90, 30), 0)
-        forearm = unit(_towards(self._uniform(-20, 110), self._uniform(55, 90)) + across)
+        forearm = unit(_towards(self._uniform(-20, 110), self._uniform(48, 90)) + across)
         return np.stack([unit(upper + whole * across), forearm], axis=1)
 
     def _raise_hand(self, frames: int) -> np.ndarray:
-        upper = _towards(self._uniform(0, 95), self._dice.pick([self._uniform(5, 85), self._uniform(50, 85)]))
-        forearm = _towards(self._uniform(-30, 110), self._uniform(62, 90))
+        upper = _towards(self._uniform(0, 95), self._dice.pick([self._uniform(10, 85), self._uniform(50, 85)]))
+        forearm = _towards(self._uniform(0, 110), self._uniform(62, 90))
         return unit(np.array([upper, forearm]) + self._dice.wander((frames, 2, 3), 0.025, 0.6))
 
     def _point(self, frames: int) -> np.ndarray:
-        azimuth, elevation = self._uniform(-35, 100), np.clip(self._dice.normal(-3, 20), -42, 35)
-        wrists = self._uniform(0.47, 0.53) * _towards(azimuth + self._dice.wander(frames, 3, 0.8), elevation)
+        azimuth, elevation = self._uniform(-35, 100), np.clip(self._dice.normal(0, 19), -35, 35)
+        if self._points_down and self._dice.chance(0.33):
+            elevation = self._uniform(-50, -25)
+        wrists = self._uniform(0.485, 0.53) * _towards(azimuth + self._dice.wander(frames, 3, 0.8), elevation)
         return _reaching(wrists, (0, 0.4, -1))
 
     def _clap(self, frames: int) -> np.ndarray:
@@ -162,7 +166,7 @@ class Arms:
 
         def make(frames: int) -> np.ndarray:
             restless = self._dice.wander((frames, 3), fidget * self._uniform(0.3, 1.5), self._uniform(0.12, 0.4))
-            return _reaching(self._dice.normal(place, spread) + restless, elbow)
+            return _reaching(self._dice.normal(place, spread) + restless, self._dice.normal(elbow, 0.25))
 
         return make
 
@@ -184,5 +188,7 @@ class Arms:
 
     def _reach_down(self, frames: int) -> np.ndarray:
         """A straight arm that rests on a knee, a table or a stick."""
-        wrist = self._uniform(0.44, 0.53) * _towards(self._uniform(-20, 100), self._uniform(-75, -50))
+        wrist = self._uniform(0.44, 0.53) * _towards(
+            self._uniform(-20, 100), self._uniform(-72, -57 if self._points_down else -43)
+        )
         return _reaching(wrist + self._dice.wander((frames, 3), 0.015), (-0.5, 0.5, -0.5))

@@ -24,16 +24,16 @@ class Playwright:
         """With how many of each are made."""
         return {
             self.squats: 60,
-            self.stoop: 55,
+            self.stoop: 65,
             self.kneel: 20,
             self.take_a_seat: 90,
             self.stay_seated: 80,
-            self.lie_down_on_a_bed: 40,
+            self.lie_down_on_a_bed: 60,
             self.lie_down_on_the_floor: 55,
             self.stay_lying: 50,
             self.fall_forwards: 50,
             self.collapse: 50,
-            self.fall_seat_first: 30,
+            self.fall_seat_first: 55,
             self.fall_off_a_seat: 40,
         }
 
@@ -41,7 +41,7 @@ class Playwright:
         script, pace = self._standing_for(0.5, 1.5), self._uniform(0.55, 1.6)
         squat, stays = self._squat(), self._dice.chance(0.5)
         for _ in range(1 if stays else 2):
-            script.move(squat, pace, ("stand", 0, 0.2), ("crouch", 0.42, 1))
+            script.move(squat, pace, ("stand", 0, 0.33), ("crouch", 0.52, 1))
             script.hold("crouch", self._uniform(1, 4) if stays else self._uniform(0.02, 0.4))
             script.move(Key(), pace * self._uniform(0.8, 1.2), ("crouch", 0, 0.55), ("stand", 0.75, 1))
             script.hold("stand", self._uniform(0.1, 1))
@@ -49,7 +49,7 @@ class Playwright:
 
     def stoop(self) -> Script:
         script = self._standing_for(0.5, 1.5)
-        script.move(self._stoop(), self._uniform(0.55, 1.6), ("stand", 0, 0.25), ("bend", 0.45, 1))
+        script.move(self._stoop(), self._uniform(0.55, 1.6), ("stand", 0, 0.33), ("bend", 0.48, 1))
         script.hold("bend", self._uniform(0.1, 3.5))
         return script.move(Key(), self._uniform(0.6, 1.5), ("bend", 0, 0.55), ("stand", 0.75, 1)).hold("stand", 1)
 
@@ -79,13 +79,13 @@ class Playwright:
         return script.hold("sit", 1)
 
     def lie_down_on_a_bed(self) -> Script:
-        seated = self._seated(self._uniform(0.25, 0.6))._replace(planted=0)
+        seated = self._seated(self._uniform(0.33, 0.7))._replace(planted=0)
         script = (
-            self._sit_down(self._standing_for(0.4, 0.8), seated) if self._dice.chance(0.4) else Script.starting(seated)
+            self._sit_down(self._standing_for(0.4, 0.8), seated) if self._dice.chance(0.6) else Script.starting(seated)
         )
-        script.hold("sit", self._uniform(0.2, 1.5))
+        script.hold("sit", self._uniform(0.1, 1.2))
         lying = self._lying(self._dice.pick(["back", "back", "side"]))._replace(seat=seated.seat, planted=0)
-        script.move(lying, self._uniform(0.8, 2.6), ("sit", 0, 0.45), ("lie", 0.65, 1)).hold(
+        script.move(lying, self._uniform(0.6, 2.2), ("sit", 0, 0.45), ("lie", 0.65, 1)).hold(
             "lie", self._uniform(1.5, 3)
         )
         return script.move(seated, self._uniform(0.9, 2), ("lie", 0, 0.35), ("sit", 0.55, 1)).hold("sit", 1)
@@ -93,11 +93,11 @@ class Playwright:
     def lie_down_on_the_floor(self) -> Script:
         script = self._standing_for(0.4, 1)
         script.move(
-            self._squat()._replace(shoulders=70), self._uniform(0.9, 1.8), ("stand", 0, 0.2), ("crouch", 0.45, 1)
+            self._squat()._replace(shoulders=70), self._uniform(1.0, 1.9), ("stand", 0, 0.3), ("crouch", 0.5, 1)
         )
         forwards = self._dice.chance(0.5)
         low, label = (self._on_all_fours(), "crouch") if forwards else (self._on_the_floor(), "sit")
-        script.move(low, self._uniform(0.7, 1.5), ("crouch", 0, 0.5), (label, 0.7, 1))
+        script.move(low, self._uniform(0.9, 1.6), ("crouch", 0, 0.5), (label, 0.7, 1))
         script.hold(label, self._uniform(0.05, 1))
         lying = self._lying(self._dice.pick(["side", "front" if forwards else "back"]))._replace(planted=0)
         script.move(lying, self._uniform(0.9, 2.2), (label, 0, 0.4), ("lie", 0.6, 1)).hold("lie", self._uniform(1, 2.5))
@@ -120,7 +120,7 @@ class Playwright:
         script.move(tipping, self._uniform(0.4, 0.75), (DROPPING, 0, 1))
         if self._dice.chance(0.4):
             script.move(self._on_all_fours()._replace(pitch=100), self._uniform(0.15, 0.3), (DROPPING, 0, 1))
-        return self._land(script, self._dice.pick(["front", "front", "side"]), self._uniform(0.25, 0.6))
+        return self._land(script, self._dice.pick(["front", "front", "side"]), self._uniform(0.33, 0.7))
 
     def collapse(self) -> Script:
         """The knees give way, and the body goes over in any direction, at times on to a bed or a mat."""
@@ -129,14 +129,14 @@ class Playwright:
         sagging = Key(**legs(0.3 * lying.pitch + self._uniform(0, 25), give, -0.6 * give), lean=0.3 * lying.lean)
         script.move(sagging, self._uniform(0.35, 0.8), (DROPPING, 0, 1))
         seat = self._uniform(0.2, 0.5) if self._dice.chance(0.3) else 0.0
-        return self._land(script, lying._replace(seat=seat), self._uniform(0.3, 0.65))
+        return self._land(script, lying._replace(seat=seat), self._uniform(0.42, 0.8))
 
     def fall_seat_first(self) -> Script:
-        script = self._standing_for(0.8, 1.5)
-        script.move(
-            Key(**legs(self._uniform(10, 45), 65, -10), shoulders=40), self._uniform(0.35, 0.7), (DROPPING, 0, 1)
-        )
-        script.move(self._on_the_floor()._replace(planted=1), self._uniform(0.25, 0.5), (DROPPING, 0, 1))
+        """The legs fold, and the person lands sitting and rolls on to the back."""
+        script, drop = self._standing_for(0.8, 1.5), self._uniform(0.6, 1.35)
+        script.move(Key(**legs(self._uniform(10, 50), 65, -10), shoulders=40), 0.55 * drop, (DROPPING, 0, 1))
+        landed = self._on_the_floor()._replace(planted=self._dice.random())
+        script.move(landed, 0.45 * drop, (DROPPING, 0, 1)).hold(DROPPING, self._uniform(0.01, 0.5))
         return self._land(script, "back", self._uniform(0.35, 0.9), planted=0)
 
     def fall_off_a_seat(self) -> Script:
@@ -145,7 +145,7 @@ class Playwright:
         bow = 0.5 * max(lying.pitch, 0) + self._uniform(0, 20)
         tipping = Key(**legs(bow, 80, -15), lean=0.45 * lying.lean, seat=seated.seat - 0.05, shoulders=50)
         script.move(tipping, self._uniform(0.4, 1.1), ("sit", 0, 0.6))
-        return self._land(script, lying, self._uniform(0.35, 0.7))
+        return self._land(script, lying, self._uniform(0.42, 0.8))
 
     def _land(self, script: Script, lying: Key | str, seconds: float, planted: float = 1.0) -> Script:
         lying = self._lying(lying) if isinstance(lying, str) else lying
@@ -157,7 +157,7 @@ class Playwright:
 
     def _sit_down(self, script: Script, seated: Key) -> Script:
         pace = self._uniform(0.7, 2)
-        script.move(self._perched(seated.seat), 0.6 * pace, ("stand", 0, 0.15), ("sit_down", 0.3, 1))
+        script.move(self._perched(seated.seat), 0.6 * pace, ("stand", 0, 0.35), ("sit_down", 0.45, 1))
         return script.move(seated._replace(planted=0), 0.4 * pace, ("sit_down", 0, 0.45), ("sit", 0.7, 1))
 
     def _seat_height(self) -> float:
@@ -196,7 +196,7 @@ class Playwright:
         )
 
     def _stoop(self) -> Key:
-        pitch, thigh = self._uniform(48, 115), self._uniform(0, 48)
+        pitch, thigh = self._uniform(48, 125), self._uniform(0, 48)
         angles = legs(pitch, thigh, self._uniform(0, 10) - 0.5 * thigh)
         return Key(**angles, lean=self._dice.normal(0, 8), shoulders=pitch + self._uniform(-25, 45))
 

@@ -41,14 +41,14 @@ def recorded_takes(folder: Path) -> dict[str, Take]:
     return dict(takes)
 
 
-def synthetic_take(recorded: list[Take], seed: int = 0) -> Take:
+def synthetic_take(recorded: list[Take], seed: int = 0, points_down: bool = False) -> Take:
     sources = defaultdict(list)
     for take in recorded:
         for segment in take.segments:
             frames = slice(round(segment.start * FPS), round(segment.end * FPS))
             sources[segment.action].append(take.motions[segment.person].positions[frames])
     made, dice = _empty_take(), Dice(seed)
-    arms = Arms(dice)
+    arms = Arms(dice, points_down)
     for person, (poses, labels) in enumerate(Synthesiser(sources, dice).motions()):
         postures = segments_of(labels, person)
         poses, moves = arms.overlaid(poses, postures)

@@ -26,7 +26,8 @@ _DIGEST_LENGTH = 32
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first call and cache on disk. NaN keeps its meaning, and division by zero does not raise."""
     # Unless it is named, numba takes `_nrt` from whichever caller happens to be compiled first.
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **{"_nrt": True} | options)(function)
+    flags: dict[str, Any] = {"_nrt": True} | options
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **flags)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
 

@@ -12,13 +12,16 @@ from scipy import stats
 
 from actpose.body.joints import JOINTS, KEYPOINTS
 from actpose.body.skeleton import JOINT_LINKS, KEYPOINT_LINKS, LINK_INDEX, POSTURE, SPREAD, USUAL
+from actpose.cameras.window import Window
 from actpose.compiled import kernel
+from actpose.pose.costs.figure import Figure
 from actpose.pose.costs.keypoint_depths import KeypointDepths
 from actpose.pose.costs.keypoints import Keypoints
 from actpose.pose.costs.limits import Limits
 from actpose.pose.costs.motion import Motion
 from actpose.pose.costs.positions import Positions
 from actpose.pose.costs.posture import USUAL_SHAPE, Mixture
+from actpose.pose.costs.repose import Repose
 from actpose.pose.costs.support import Support
 from actpose.pose.costs.term import total_costs
 from actpose.pose.gaussian import Gaussian
@@ -32,6 +35,12 @@ POSE = motion(WALKING)[0]
 WRIST, WRIST_LINK = JOINTS.index("left_wrist"), LINK_INDEX["left_wrist"]
 
 
+def figure(random):
+    """Pixels anywhere in a window around the body, and a room that gets more certain to the right."""
+    projection = Window(ring(1)[0], POSE[:1], 1.5, (64, 64)).projection.astype(float)
+    return Figure(projection, 0.0, random.uniform(0, 63, (20, 2)), 0.3, np.tile(np.arange(64.0), (64, 1)) / 20, 0.5)
+
+
 def smooth_terms(random):
     views = [Rays.of(sight(camera, POSE, random, with_depths=True), camera, 0) for camera in ring(3)]
     centres = np.array([view.origin for view in views])
@@ -42,6 +51,9 @@ def smooth_terms(random):
         "keypoints": Keypoints(origins, np.array(directions), np.array([v.precisions for v in views]), distances),
         "depths": KeypointDepths.of(views, (POSE[0] - centres) / distances[:, None], np.array([1.0, 0.5, 0.2])),
         "support": Support(900.0, 2.0),
+        "furniture": Support(900.0, 2.0, 0.5, 0.8),
+        "repose": Repose(1.5),
+        "figure": figure(random),
         "limits": Limits(),
         "shape": USUAL_SHAPE,
         "gaussian motion": Motion.of(Gaussian(USUAL, root @ root.T)),

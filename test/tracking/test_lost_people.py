@@ -126,3 +126,10 @@ def test_the_command_says_that_it_was_too_dark(tmp_path):
     result = CliRunner().invoke(main, ["track", str(tmp_path / "night.mp4"), "-o", str(tmp_path / "take")])
     assert "too dark" in result.output
     assert any("too dark" in note for note in json.loads((tmp_path / "take" / "run.json").read_text())["notes"])
+
+
+def test_somebody_in_bed_is_found_and_is_no_reason_to_move_a_camera(data, tmp_path):
+    CliRunner().invoke(main, ["track", str(data.parent / "cases" / "bed" / "input"), "-o", str(tmp_path)])
+    run = json.loads((tmp_path / "run.json").read_text())
+    assert (run["people"], run["notes"]) == ([0], [])
+    assert ",lie\n" in (tmp_path / "actions.csv").read_text()

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from actpose.body.joints import FACE_KEYPOINTS
 from actpose.calibration.findings import CameraEstimate, Correction, Estimate, Fault
 from actpose.calibration.lone_camera import place_lone_camera, review_lone_camera
 from actpose.calibration.matching import triangulate
 from actpose.calibration.review import suspects
 from actpose.calibration.rig import calibrate_rig, review_rig
-from actpose.calibration.tracklets import Tracklets
+from actpose.calibration.tracklets import Tracklets, median, middle
 from actpose.calibration.views import View
 from actpose.calibration.watching import Watch
 from actpose.calibration.world import find_world
@@ -16,6 +19,10 @@ from actpose.cameras.camera import Camera
 from actpose.cameras.lens import is_centred
 
 _LEAST_SIGHTINGS = 8
+_FAINT = 0.6
+"""The mean confidence of the limbs."""
+_STILL = 0.1
+"""Metres from their usual place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +73,19 @@ def is_doubtful(given: Given, watches: Mapping[str, Watch]) -> bool:
 
 def _seeing(given: Given, watches: Mapping[str, Watch]) -> tuple[list[Camera], list[Camera]]:
     """The cameras that saw enough to be judged, and those of them that are fixed."""
-    seeing = [camera for camera in given.cameras if len(Tracklets.of(watches[camera.name]).times) >= _LEAST_SIGHTINGS]
+    seen = {camera: Tracklets.of(watches[camera.name]) for camera in given.cameras}
+    seeing = [camera for camera, own in seen.items() if len(own.times) >= _LEAST_SIGHTINGS]
+    if all(_is_faint_and_still(seen[camera]) for camera in seeing):
+        return [], []
     return seeing, [camera for camera in seeing if camera.name not in given.moving]
+
+
+def _is_faint_and_still(seen: Tracklets) -> bool:
+    """As of somebody in bed. Each camera then repeats one misreading, which would pass for a fault of the rig."""
+    lanes = [(middle(seen.pixels[lane], "shoulder"), seen.scales[lane]) for lane in seen.lanes]
+    steps = [np.linalg.norm(necks - [median(axis) for axis in necks.T], axis=1) / scales for necks, scales in lanes]
+    confidence = seen.confidence[:, FACE_KEYPOINTS:].mean(axis=1)
+    return bool(np.median(confidence) < _FAINT and not median(np.concatenate(steps)) > _STILL)
 
 
 def unchecked(given: Given, watches: Mapping[str, Watch]) -> list[Fault]:

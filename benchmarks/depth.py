@@ -1,29 +1,54 @@
 """What depth gains and costs, on the rendered recordings that have it."""
 
-import csv
-import json
 import tempfile
+import time
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from measure import DATA, peer_ms, print_header, print_row, score, track
 
+from actpose.formats.model import load_model
+from actpose.formats.recording import open_recording
+from actpose.pipeline import Pipeline
+from actpose.records import FrameSet
+from actpose.settings import Settings
 
-def run(recording: Path, out: Path, depth: bool) -> tuple[dict[str, float], float]:
-    """The figures, and the CPU milliseconds for each person and frame, without the imports."""
-    track(recording, out, "--set", f"recording.depth={depth}")
-    with (recording / "truth" / "joints.csv").open() as truth:
-        poses = sum(1 for _ in csv.DictReader(truth))
-    seconds = json.loads((out / "run.json").read_text())["timings"]["cpu_seconds"]
-    return score(out, recording / "truth"), 1e3 * seconds / poses
+WARMING, TIMED = 30, 120
+"""Frames."""
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    out, escort = Path(scratch, "out"), DATA / "rendered" / "escort"
-    lite = peer_ms(escort, Path(scratch, "peer"))
-    print(f"The lite peer takes {lite} CPU ms a frame.")
-    track(escort, out, "--set", "recording.end=3")  # Warms the caches.
-    print_header("Recording", "error_mm", "coverage", "error_mm without", "coverage without", "Added, over the peer's")
-    for name in ("escort", "errand", "bedroom"):
-        (figures, ms), (plain, plain_ms) = (run(DATA / "rendered" / name, out, depth) for depth in (True, False))
-        cells = (own[key] for own in (figures, plain) for key in ("error_mm", "coverage"))
-        print_row(name, *cells, (ms - plain_ms) / lite)
+def added_ms(recording: Path) -> float:
+    """CPU milliseconds that depth adds to the stages, for each person and frame. The images are decoded beforehand."""
+    with_depth, without = (Pipeline(load_model(), Settings()) for _ in range(2))
+    seconds = poses = 0.0
+    for index, frame in enumerate(islice(open_recording(recording, Settings()).frames(), WARMING + TIMED)):
+        frame.picture.rgb()
+        frame.depth.metres()
+        began = time.process_time()
+        step = with_depth.step(FrameSet(frame.stamp, (frame,)))
+        between = time.process_time()
+        without.step(FrameSet(frame.stamp, (replace(frame, depth=None),)))
+        if index >= WARMING:
+            seconds += (between - began) - (time.process_time() - between)
+            poses += len(step.people.skeletons)
+    return 1e3 * seconds / poses
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path(scratch, "out")
+        lite = peer_ms(DATA / "rendered" / "escort", Path(scratch, "peer"))
+        print(f"The lite peer takes {lite} CPU ms a frame.")
+        print_header("Recording", "error_mm", "coverage", "error_mm without", "coverage without", "Added / peer")
+        for recording in (DATA / "rendered" / name for name in ("escort", "errand", "bedroom")):
+            cells = []
+            for depth in (True, False):
+                track(recording, out, "--set", f"recording.depth={depth}")
+                figures = score(out, recording / "truth")
+                cells += figures["error_mm"], figures["coverage"]
+            print_row(recording.name, *cells, added_ms(recording) / lite)
+
+
+if __name__ == "__main__":
+    main()

@@ -91,12 +91,15 @@ class Identities:
     def rules_out(self, track: Track, detection: Detection) -> bool:
         """Whoever lies or falls shows other sides in other light, so only upright people are told apart."""
         sightings = [sighting for view in detection.observations.views for sighting in view.sightings]
-        return is_upright(detection.body) and self._differs(track, sightings)
+        difference = self._difference(track, sightings)
+        # Whoever steps into the picture shows too little at first. A step away from the track, that must not do.
+        is_unproven = math.isnan(difference) and math.dist(detection.body[:3], track.joints[0]) > _NEIGHBOUR
+        return is_upright(detection.body) and (difference > _OTHER or is_unproven)
 
     def has_slipped(self, track: Track, on_to: Track) -> bool:
         """Of two tracks on one body: whether its clothes are not those of the first."""
         sightings = [sighting for sighting in self._clothes if sighting.person == on_to.id]
-        return is_upright(on_to.filter.body) and self._differs(track, sightings)
+        return is_upright(on_to.filter.body) and self._difference(track, sightings) > _OTHER
 
     def resume(self, track: Track) -> None:
         """A lost track has been taken up again."""
@@ -118,10 +121,13 @@ class Identities:
                 self._note(track).refuted_since = math.inf
         return merged
 
-    def _differs(self, track: Track, sightings: Sequence[Sighting]) -> bool:
+    def _difference(self, track: Track, sightings: Sequence[Sighting]) -> float:
+        """0 if clothes have no say, and NaN if they show too little."""
         person = self._people.get(track.id)
         clothes = [self._clothes[sighting] for sighting in sightings if sighting in self._clothes]
-        return bool(person and clothes and person.outfit.difference(np.array(clothes)) > _OTHER)
+        if not person or not len(person.outfit.looks) or not clothes:
+            return 0.0
+        return person.outfit.difference(np.array(clothes))
 
     def _forget(self, stamp: float, present: int) -> None:
         while self._people:

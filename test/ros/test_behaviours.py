@@ -23,6 +23,7 @@ from actpose.formats.ros.images import seconds_of, stamp_of
 from actpose.formats.ros.messages import header_message, skeletons_message
 from actpose.formats.ros.people import tracks_message
 from actpose.formats.ros.transforms import TransformTree
+from actpose.formats.takes import read_take
 from actpose.records import People, Skeleton
 from actpose.ros.conversions import build
 from actpose.ros.rviz import await_configuration
@@ -174,6 +175,22 @@ def test_the_tests_hri_msgs_has_the_real_ones_hashes(release):
     for kind, real in {"IdsList": "RIHS01_7e0812d1ac945c98", "Skeleton2D": "RIHS01_1cb61f012db6ca43"}.items():
         hashes = json.loads((prefix / "share" / "hri_msgs" / "msg" / f"{kind}.json").read_text())["type_hashes"]
         assert hashes[0]["hash_string"].startswith(real)
+
+
+def test_with_depth_two_people_get_a_goal_for_each_wave_and_for_no_other_gesture(bench, data):
+    scene = data / "rendered" / "errand"
+    live, goals = bench.start("actpose", "live", "--cameras=cam1"), start_example(bench, "go_to_waver")
+    bench.until(lambda: "camera_sync: work" in bench.statuses)
+    player = bench.start("actpose", "play", scene, "--clock", "--rate=0.7")
+    bench.until(lambda: player.poll() == 0)
+    truth = read_take(scene / "truth")
+    waves = sorted((each for each in truth.tiers["gesture"] if each.action == "wave"), key=lambda each: each.start)
+    assert [stamp_of(goal) - START for goal in goals] == [pytest.approx(wave.start + 0.45, abs=0.55) for wave in waves]
+    for goal, wave in zip(goals, waves):
+        motion = truth.motions[wave.person]
+        assert heading_error(goal, motion.positions[motion.times.searchsorted(wave.start), PELVIS]) < 0.2
+    assert any(layer.name == "depth" for each in bench.observations for layer in each.views[0].layers)
+    assert not [kernel for kernel in live.late_kernels() if ".pose.costs." in kernel]
 
 
 def test_clients_hear_of_a_merger_and_of_a_prediction_and_humble_of_the_gesture(bench):

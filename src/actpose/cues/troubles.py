@@ -26,7 +26,7 @@ def trouble(frame: Frame) -> str:
     if highlights - shadows < _FLAT:
         return "its pictures are blank: is the lens covered?"
     if -frame.camera.rotation[2, 2] > math.sin(_STEEPEST):
-        return "it looks straight down, from where the network sees nobody: tilt it to 60 degrees or less"
+        return "it looks straight down, from where the network sees nobody: let it look from the side"
     return ""
 
 

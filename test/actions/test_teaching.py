@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mime import performance
 
+from actpose.actions.model import tiers_from_arrays
 from actpose.actions.relations import mirror
 from actpose.actions.takes import labelled, recognize
 from actpose.evaluation.actions import score_actions
@@ -14,6 +15,7 @@ from actpose.formats.model import load_model
 from actpose.formats.takes import read_take, write_take
 from actpose.records import Motion, Segment
 from actpose.settings import Settings, load_settings
+from actpose.training.curriculum import segments_by_tier
 from actpose.training.examples import Example, pack, unpack
 from actpose.training.model import train_model
 from actpose.training.report import remarks
@@ -103,6 +105,15 @@ def test_extending_twice_keeps_the_first_class_and_silences_a_false_gesture(ship
     idle = replace(pointing, segments=[replace(one, action="stand") for one in pointing.segments])
     second = train_model([idle], QUICK, first, hold_out=False).model
     assert accuracy(second, performance(["stir"], people=1, seed=1)) > 0.85 and accuracy(second, idle) > 0.85
+
+
+def test_a_brief_kick_with_flying_arms_is_a_posture(shipped):
+    take = performance(["flap"], people=1)
+    poses = take.motions[0].positions
+    poses[50:65, 11] += (0.5, 0.5, 0.7)
+    poses[:45, 4:9], poses[70:, 4:9] = poses[0, 4:9], poses[0, 4:9]
+    [tiers] = segments_by_tier([take], tiers_from_arrays(shipped.actions_3d))
+    assert [one.action for one in (*tiers["posture"], *tiers["gesture"])] == ["flap", "none"]
 
 
 def test_a_model_of_format_1_is_extended(data):

@@ -13,6 +13,7 @@ from actpose.body.joints import ANKLES, HIPS, NECK
 from actpose.records import GESTURE, NO_GESTURE, POSTURE, UNKNOWN, Segment, Take
 from actpose.training.examples import Example, examples_of
 from actpose.training.limbs import is_made_by_the_arms
+from actpose.training.near_misses import core_and_edges
 
 _MARGIN = 0.4
 """Seconds beside a gesture that teach nothing, since the arm is on its way."""
@@ -69,11 +70,15 @@ def _gestures_among(loose: Sequence[Take], takes: Sequence[Take], base: dict[str
 
 
 def _is_quiet(example: Example) -> bool:
+    """Over the whole label, and while the action is under way, which may be a small part of it."""
+    core, _ = core_and_edges(example, by_arms=False)
     poses = example.poses[example.first : example.end]
     hips = poses[:, HIPS].mean(axis=1, keepdims=True)
     offsets = np.ma.masked_invalid(np.concatenate([hips * (0, 0, 1), poses[:, (NECK, *ANKLES)] - hips], axis=1))
     strays = np.linalg.norm((offsets - np.ma.median(offsets[:3], axis=0)).filled(0), axis=2)
-    return bool((strays < _QUIET).all(axis=1).mean() > _QUIET_SHARE)
+    quiet = (strays < _QUIET).all(axis=1)
+    under_way = slice(core.first - example.first, core.end - example.first)
+    return bool(min(quiet.mean(), quiet[under_way].mean()) > _QUIET_SHARE)
 
 
 def _pauses(take: Take, labelled: list[Segment]) -> list[Segment]:

@@ -107,3 +107,10 @@ def test_a_folder_of_weights_needs_no_network_and_is_checked(offline):
     (offline / weights.LANDMARKS).write_bytes(original[:-1])
     with pytest.raises(InputError, match="missing or damaged"):
         weights.prepared(weights.LANDMARKS, "copy", bytes, str(offline))
+
+
+def test_a_mirrored_crop_and_the_mean_of_both_find_the_same_joints(first):
+    camera, rgb, _, joints, crop = first
+    landmarks, true = Landmarks(WHOLE, ""), camera.project(joints[3:])
+    for inference in (landmarks.infer(rgb, replace(crop, is_mirrored=True)), landmarks.infer_both_ways(rgb, crop)):
+        assert np.linalg.norm(inference.sighting.keypoints[LIMBS] - true, axis=1).mean() < 4

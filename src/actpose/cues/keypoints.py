@@ -77,16 +77,20 @@ class KeypointCue:
             self._schedulers = {
                 one.person: self._schedulers.get(one.person) or ViewScheduler(frames.stamp) for one in people.skeletons
             }
-            in_full = min(self._settings.looks, _SPARE_LOOKS * len(pictured))
-            wanted = {one.person: in_full * max(_need(one), interval / _SLOW_INTERVAL) for one in people.skeletons}
-            new = [person for person, own in self._schedulers.items() if frames.stamp - own.since < _NEW_SECONDS]
-            wanted |= dict.fromkeys(new, min(len(pictured), _NEW_LOOKS))
+            wanted = {one.person: self._looks_for(one, len(pictured), interval) for one in people.skeletons}
             rationing = min(1.0, self._settings.most_looks / (sum(wanted.values()) or 1))
             for person, looks in wanted.items():
                 self._follow(person, pictured, looks * rationing * self.effort, frames.stamp)
             self.search.run(pictured, frames.stamp, len(joints))
         views = [context.view(self._occluders.get(context.camera.name)) for context in contexts]
         return Observations(frames.stamp, tuple(self._with_figures(contexts, views, frames.stamp)))
+
+    def _looks_for(self, skeleton: Skeleton, views: int, interval: float) -> float:
+        if self._settings.thorough:
+            return views
+        if self._stamp - self._schedulers[skeleton.person].since < _NEW_SECONDS:
+            return min(views, _NEW_LOOKS)
+        return min(self._settings.looks, _SPARE_LOOKS * views) * max(_need(skeleton), interval / _SLOW_INTERVAL)
 
     def _with_figures(self, contexts: Sequence[FrameContext], views: Sequence[View], stamp: float) -> Iterator[View]:
         """Somebody is lost from when a look misses them, or none is worth taking, until one finds them."""
@@ -95,11 +99,9 @@ class KeypointCue:
         self._lost |= {person for view in views for person in view.missed} | self._schedulers.keys() - in_sight
         self._lost = {person for person in self._lost if person in self._schedulers and person not in sighted}
         for context, view in zip(contexts, views):
-            if context.picture and (
-                layers := self._figures[context.camera.name].layers(context, view, stamp, self._lost)
-            ):
-                view = replace(view, layers=tuple(layers))
-            yield view
+            figures = self._figures[context.camera.name]
+            layers = figures.layers(context, view, stamp, self._lost) if context.picture else []
+            yield replace(view, layers=tuple(layers)) if layers else view
 
     def rehearse(self, camera: Camera, joints: dict[int, np.ndarray], sighting: Sighting) -> None:
         """Run each network and kernel once."""
@@ -130,7 +132,9 @@ class KeypointCue:
         attempts[name := context.camera.name] += expected.person in self._lost
         # The network errs differently on a mirror image, so taking turns evens its errors out.
         crop = replace(expected.crop().varied(attempts[name]), is_mirrored=scheduler.looks[name] % 2 == 1)
-        if attempts[name]:
+        if self._settings.thorough:
+            inference = self.search.landmarks.infer_both_ways(context.rgb(), crop)
+        elif attempts[name]:
             inference = self.search.landmarks.infer(context.rgb(), crop)
         else:
             inference = self._narrow.infer(context.rgb(), crop)

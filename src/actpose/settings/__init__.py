@@ -38,6 +38,7 @@ class Settings(Group, frozen=True):
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "fast": {"keypoints.looks": 1.05, "keypoints.most_looks": 6, "keypoints.search_rate": 10},
+    "accurate": {"keypoints.thorough": True, "keypoints.most_looks": 1000, "keypoints.search_rate": 30},
     "silhouette": {"cues.kind": "silhouettes"},
     "components": {"cues.kind": "components"},
 }

@@ -24,6 +24,9 @@ class KeypointSettings(Group, frozen=True):
         float,
         Meta(description="Views that look at a moving person in each frame; half as many if still.", ge=0.2, le=128.0),
     ] = 3.0
+    thorough: Annotated[
+        bool, Meta(description="Look in every view of every frame, at each crop and at its mirror image.")
+    ] = False
     most_looks: Annotated[float, Meta(description="Looks in a frame at all people together.", ge=1.0, le=1000.0)] = 12.0
     search_rate: Annotated[
         float,

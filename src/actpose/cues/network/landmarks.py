@@ -48,6 +48,8 @@ BLAZEPOSE = KeypointDetector(
 _LEAST_PRESENCE = 0.5
 _LEAST_CONFIDENCE = 0.45
 _SURE_KEYPOINTS = 4
+_SAME_KEYPOINT = 0.04
+"""As a share of the crop's side: about 9 cm."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,19 @@ class Landmarks:
                 drawn.sighting.confidence[:FACE_KEYPOINTS] = plain.sighting.confidence[:FACE_KEYPOINTS]
                 return drawn
         return plain
+
+    def infer_both_ways(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
+        """The mean of the crop and its mirror image. Where they disagree, the surer of the two counts alone."""
+        both = (self.infer(rgb, replace(crop, is_mirrored=is_mirrored)) for is_mirrored in (False, True))
+        found = sorted(filter(None, both), key=lambda one: -one.sighting.confidence.sum())
+        if len(found) < 2:
+            return next(iter(found), None)
+        surer, other = (one.sighting for one in found)
+        agree = np.linalg.norm(surer.keypoints - other.keypoints, axis=1) < _SAME_KEYPOINT * crop.side
+        weights = np.array([surer.confidence, other.confidence * agree]) ** 4 + [[1e-9], [0]]
+        keypoints = np.average([surer.keypoints, other.keypoints], axis=0, weights=np.dstack([weights, weights]))
+        depths = np.average(np.array([surer.depths, other.depths]), axis=0, weights=weights)
+        return replace(found[0], sighting=replace(surer, keypoints=keypoints, depths=depths))
 
     def settle(self, rgb: np.ndarray, crop: Crop) -> Inference | None:
         """A look from a rough crop: the first pass only centres the second."""

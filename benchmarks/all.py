@@ -8,7 +8,7 @@ HERE = Path(__file__).parent
 SCRIPTS = HERE.parent / "scripts"
 OFFLINE = [
     "tracking.py",
-    "film.py",
+    "coupling.py",
     "scaling.py",
     "depth.py",
     "identity.py",

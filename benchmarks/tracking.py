@@ -11,7 +11,7 @@ from pathlib import Path
 
 from measure import ACTPOSE, DATA, TOOLS, peer_ms, print_header, print_row, score, timed, track
 
-ONE_PERSON = ["rendered/lab_test", "rendered/kitchen", "rendered/home", "real/balance"]
+ONE_PERSON = ["rendered/lab_test", "rendered/kitchen", "real/balance"]
 OTHERS = ["rendered/crowd", "real/shelf", "rendered/robot", "rendered/office"]
 FIGURES = ["debiased_mm", "error_mm", "relative_mm", "coverage", "ghosts", "id_switches"]
 PLOTTED = "rendered/kitchen"
@@ -70,6 +70,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     presets = {name: ["--preset", name] for name in ("default", "fast")}
+    presets["accurate, smooth"] = ["--preset", "accurate", "--smooth"]
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)
         track(DATA / PLOTTED, out / "ours", "--set", "recording.end=1")  # Warms the caches.
@@ -80,8 +81,8 @@ def main() -> None:
             if arguments.plot and scene == PLOTTED:
                 plot(points, arguments.plot)
         for scene in OTHERS:
-            one_camera = {"no manifolds": ["--set", "pose.prior=none"]} if scene in OTHERS[2:] else {}
-            compare(scene, out, [] if scene == "real/shelf" else ["lite"], {"default": []} | one_camera)
+            variants = presets if scene == "rendered/robot" else {"default": []}
+            compare(scene, out, [] if scene == "real/shelf" else ["lite"], variants)
         start_up(out)
 
 

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>actpose_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>
     3D poses and actions of people, from ordinary cameras and a small CPU.
     Some of its libraries are only on PyPI: pip installs them from requirements.txt. See docs/ros-install.md.

@@ -62,7 +62,7 @@ class KeypointSettings(Group, frozen=True):
 class PoseSettings(Group, frozen=True):
     prior: Annotated[
         Literal["action", "uniform", "none"],
-        Meta(description="How particles are spread over the action manifolds; `none` uses no manifolds."),
+        Meta(description="How the actions' manifolds are weighted: by the recognised action, equally, or not at all."),
     ] = "action"
     particles: Annotated[int, Meta(description="Particles of a full search.", ge=4, le=10000)] = 200
     most_people: Annotated[

@@ -15,6 +15,8 @@ _PRECISIONS = np.array(list(_SPREADS.values())) ** -2.0
 _PELVIS = JOINT_LINKS[PELVIS]
 SUNK, RAISED = 0.8, 1.1
 """Metres from the floor to the neck, between which the term fades out. On a bed or a chair it is about at these."""
+_STOOPING_PELVIS = 0.55, 0.72
+"""The same for the pelvis, which stays above these in somebody who bends."""
 
 
 class Repose(NamedTuple):
@@ -24,7 +26,9 @@ class Repose(NamedTuple):
 
     @classmethod
     def of(cls, joints: np.ndarray, weight: float) -> "Repose":
-        return cls(weight * float(np.interp(joints[NECK, 2], (SUNK, RAISED), (1, 0))))
+        has_sunk = np.interp(joints[NECK, 2], (SUNK, RAISED), (1, 0))
+        is_off_legs = np.interp(joints[PELVIS, 2], _STOOPING_PELVIS, (1, 0))
+        return cls(weight * float(has_sunk * is_off_legs))
 
     def add_costs(self, bodies: Bodies, costs: np.ndarray) -> None:
         heights = bodies.links[:, _LINKS, 2] - bodies.links[:, _PELVIS, None, 2]

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from actpose.calibration.following import Follower
 from actpose.calibration.lines import line_segments
 from actpose.cameras.camera import Camera
 from actpose.cues.detectors import OwnDetector
-from actpose.cues.network.search import PersonSearch
 from actpose.pose.rays import SURE
 from actpose.records import Frame, FrameSet, Observations, Sighting
 from actpose.settings import Settings
+
+if TYPE_CHECKING:
+    from actpose.cues.network.search import PersonSearch
 
 _SLOW_INTERVAL, _QUICK_INTERVAL = 0.24, 0.079
 """Seconds between a camera's inferences. Only moving limbs that other cameras see too need the shorter."""
@@ -100,6 +103,8 @@ class Watcher:
     def _sightings(self, frame: Frame) -> Sequence[Sighting]:
         if frame.picture is None:
             return self._own_detector.standardised(frame.sightings)
+        from actpose.cues.network.search import PersonSearch  # The papers' presets never load the network.
+
         self._search = self._search or PersonSearch(self._settings)
         follower = self._followers.setdefault(frame.camera.name, Follower(self._search))
         return follower.sightings(frame.camera, frame.picture, frame.stamp)

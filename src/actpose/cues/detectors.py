@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -38,11 +39,18 @@ class KeypointDetector:
 
     def _centred(self, landmarks: np.ndarray) -> np.ndarray:
         """A share of the way between two landmarks is the same from every side."""
-        centres = landmarks.copy()
-        for part, (other, share) in self.offsets.items():
-            own, towards = ([KEYPOINTS.index(f"{side}_{name}") for side in SIDES] for name in (part, other))
-            centres[own] += share * np.nan_to_num(landmarks[towards] - landmarks[own])
-        return centres
+        towards, shares = self._offsets
+        steps = landmarks[towards] - landmarks
+        steps[np.isnan(steps)] = 0.0
+        return landmarks + shares * steps
+
+    @cached_property
+    def _offsets(self) -> tuple[np.ndarray, np.ndarray]:
+        towards, shares = np.arange(len(KEYPOINTS)), np.zeros((len(KEYPOINTS), 1))
+        for (part, (other, share)), side in product(self.offsets.items(), SIDES):
+            own = KEYPOINTS.index(f"{side}_{part}")
+            towards[own], shares[own] = KEYPOINTS.index(f"{side}_{other}"), share
+        return towards, shares
 
     @cached_property
     def _too_near(self) -> np.ndarray:

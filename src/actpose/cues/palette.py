@@ -4,7 +4,6 @@ import math
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 _BINS = 12
 _LEVELS = np.arange(256)
@@ -12,8 +11,8 @@ _BRIGHTNESS_BIN = (np.sqrt(_LEVELS / 256) * _BINS).astype(np.uint8)
 """Finer in the dark, where most trousers and floors are."""
 _CHROMA_BIN = ((np.tanh((_LEVELS - 128) / 24) + 1) / 2.001 * _BINS).astype(np.uint8)
 _BIN_OF_LEVEL = np.dstack([_BRIGHTNESS_BIN, _CHROMA_BIN, _CHROMA_BIN])
-_BLUR = 0.5
-"""Bins by which a colour changes with the light."""
+_BLUR = cv2.GaussianBlur(np.eye(_BINS), (5, 1), 0.5, borderType=cv2.BORDER_REFLECT)
+"""Along one channel. A colour changes with the light by half a bin."""
 _MEMORY_SECONDS = 2.0
 _RARE = 0.5 / _BINS**3
 """The share of a colour that was never seen on the person. Around them it is three times as likely."""
@@ -39,7 +38,10 @@ class Histogram:
             self.shares += rate * (np.bincount(bins, minlength=len(self.shares)) / len(bins) - self.shares)
 
     def blurred(self) -> np.ndarray:
-        return gaussian_filter(self.shares.reshape(_BINS, _BINS, _BINS), _BLUR).ravel()
+        cube = self.shares.reshape(_BINS, _BINS, _BINS)
+        for _ in range(3):
+            cube = np.tensordot(cube, _BLUR, (0, 0))
+        return cube.ravel()
 
 
 class Palette:

@@ -118,14 +118,14 @@ class KeypointCue:
             if one.person == person and is_worth_a_look(one)
         }
         for context in self._schedulers[person].choose(views, stamp, looks):
-            inference = self._infer(context, views[context], is_lone=len(views) == 1)
+            inference = self._infer(context, views[context])
             self._schedulers[person].record(context, stamp, inference.sighting if inference else None, views[context])
             if inference:
                 context.sightings.append(replace(inference.sighting, person=person))
             else:
                 context.missed.append(person)
 
-    def _infer(self, context: FrameContext, expected: ProjectedTrack, is_lone: bool) -> Inference | None:
+    def _infer(self, context: FrameContext, expected: ProjectedTrack) -> Inference | None:
         """For somebody who is lost, each look tries another crop. One that works stays until they are plain to see."""
         scheduler = self._schedulers[expected.person]
         attempts = scheduler.attempts
@@ -138,8 +138,8 @@ class KeypointCue:
             inference = self.search.landmarks.infer(context.rgb(), crop)
         else:
             inference = self._narrow.infer(context.rgb(), crop)
-            # A lone view has no other to make up for a crop that was off.
-            if inference and is_lone and np.hypot(*(inference.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
+            # A lone view has no other to make up for a crop that was off, and a knocked camera has only such crops.
+            if inference and np.hypot(*(inference.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
                 inference = self.search.landmarks.infer(context.rgb(), inference.crop) or inference
         if inference and is_plain(inference.sighting):
             attempts[name] = 0

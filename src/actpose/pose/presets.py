@@ -53,7 +53,7 @@ PRESETS = {
     ),
     "components": Preset(
         models=[ComponentModel],
-        priors={Support.of: 25.0, action_postures: 1.0, usual_shape: 1.0, Collision.of: 1.0},
+        priors={Support.of: 25.0, action_postures: 2.0, usual_shape: 1.0, Collision.of: 1.0},
         solver=Mcmc,
     ),
 }

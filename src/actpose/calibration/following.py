@@ -1,28 +1,20 @@
 """Follows people in one camera's pictures alone, so that what is seen does not depend on any calibration."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from actpose.body.joints import NECK, PELVIS, joints_from_keypoints
+from actpose.calibration.watching import MOST_PEOPLE, SAME_PERSON
 from actpose.cameras.camera import Camera
 from actpose.cameras.lens import Lens
 from actpose.cues.crop import Crop
+from actpose.cues.network.landmarks import Inference
+from actpose.cues.network.search import PersonSearch
 from actpose.cues.network.tiles import Tiles
 from actpose.formats.pictures import LazyPicture
 from actpose.formats.space import Z_UP_FROM, rigid
 from actpose.records import Picture, Sighting
-
-if TYPE_CHECKING:
-    from actpose.cues.network.landmarks import Inference
-    from actpose.cues.network.search import PersonSearch
-
-MOST_PEOPLE = 4
-SAME_PERSON = 0.25
-"""Two sightings that are closer than this share of their extent show one person."""
 
 _QUARTER_TURNS = [rigid(Z_UP_FROM[up], np.zeros(3)) for up in ("-y", "y", "x", "-x")]
 """Poses of a level camera that is upright, upside down, and on either side."""

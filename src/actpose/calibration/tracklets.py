@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from actpose.body.joints import KEYPOINTS, SIDES
-from actpose.calibration.following import MOST_PEOPLE, SAME_PERSON
-from actpose.calibration.watching import Watch
+from actpose.calibration.watching import MOST_PEOPLE, SAME_PERSON, Watch
 from actpose.pose.sides import TWINS, best_order, swap_gains
 
 PAIRS = {

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from actpose.calibration.depth_floor import floor_planes
-from actpose.calibration.following import Follower
 from actpose.calibration.lines import line_segments
 from actpose.cameras.camera import Camera
 from actpose.cues.detectors import OwnDetector
@@ -17,7 +16,12 @@ from actpose.records import Frame, FrameSet, Observations, Sighting
 from actpose.settings import Settings
 
 if TYPE_CHECKING:
+    from actpose.calibration.following import Follower
     from actpose.cues.network.search import PersonSearch
+
+MOST_PEOPLE = 4
+SAME_PERSON = 0.25
+"""Two sightings that are closer than this share of their extent show one person."""
 
 _SLOW_INTERVAL, _QUICK_INTERVAL = 0.24, 0.079
 """Seconds between a camera's inferences. Only moving limbs that other cameras see too need the shorter."""
@@ -103,7 +107,9 @@ class Watcher:
     def _sightings(self, frame: Frame) -> Sequence[Sighting]:
         if frame.picture is None:
             return self._own_detector.standardised(frame.sightings)
-        from actpose.cues.network.search import PersonSearch  # The papers' presets never load the network.
+        # Imported here, since the papers' presets never load the network.
+        from actpose.calibration.following import Follower
+        from actpose.cues.network.search import PersonSearch
 
         self._search = self._search or PersonSearch(self._settings)
         follower = self._followers.setdefault(frame.camera.name, Follower(self._search))

@@ -142,7 +142,7 @@ def test_people_in_a_crowd_keep_their_ids(data):
     assert max(min(limb_error(skeleton, pose) for skeleton in people.skeletons) for pose in poses) < 0.1
 
 
-@pytest.mark.parametrize(("scene", "limit"), [("lab_test", 40), ("kitchen", 75)])
+@pytest.mark.parametrize(("scene", "limit"), [("lab_test", 40), ("kitchen", 42)])
 def test_accuracy(scene, limit, data, tmp_path):
     options = ["--set", "recording.end=15"]
     if scene == "lab_test":

@@ -21,6 +21,7 @@ from actpose.pose.costs.term import total_costs
 from actpose.pose.estimator import PoseEstimator
 from actpose.pose.presets import PRESETS, Preset
 from actpose.pose.problem import Problem, Solution, Solver
+from actpose.pose.tracks.outfit import Outfit, differences
 from actpose.records import Depth, Frame, FrameSet, Model, Observations, People, Sighting, Site, Skeleton
 from actpose.settings import Settings
 
@@ -48,6 +49,7 @@ def warm_up(model: Model, settings: Settings) -> None:
         observations = cue.observe(_drawn(frame), people)
         people = estimator.step(observations, [actions_2d.step(observations)])
         actions_3d.step(people)
+    differences(Outfit().looks, Outfit().looks, 0.0)  # It takes longer than a rehearsal to fill an outfit's memory.
 
 
 def warm_up_cue(settings: Settings) -> None:

@@ -21,7 +21,8 @@ _MARGIN = 0.7
 """Metres around the joints that a patch takes in."""
 _CORE, _HALO = -0.04, 0.25
 """Metres beyond the body's surface: within the first a pixel is the person's, and beyond the second it is not."""
-_FIRST_LESSON_SECONDS, _LESSON_SECONDS = 0.3, 0.6
+_LESSON_SECONDS = 0.3
+"""At twice as long, filmed people who lie down are held less well."""
 _EMPTY_LESSON_SECONDS = 1.0
 _LEAST_LESSONS = 2
 _FAINT_HOLD_SECONDS = 5.0
@@ -70,10 +71,6 @@ class _Person:
     sighted_at: float = -np.inf
     plain_lessons: int = 0
 
-    def is_due(self, stamp: float) -> bool:
-        is_new = self.palette.person.lessons < 2 * _LEAST_LESSONS
-        return stamp - self.learned_at >= (_FIRST_LESSON_SECONDS if is_new else _LESSON_SECONDS)
-
     def may_be_held(self, stamp: float) -> bool:
         """What the network saw only once, or never plainly, may be a coat on a chair."""
         is_proven = self.plain_lessons >= _LEAST_LESSONS or stamp - self.sighted_at < _FAINT_HOLD_SECONDS
@@ -108,11 +105,11 @@ class Figures:
         self._people = people = {one.person: self._people.get(one.person) or _Person() for one in context.expected}
         sightings = {one.person: one for one in view.sightings if one.person is not None}
         held = [one for one in context.expected if one.person in lost and people[one.person].may_be_held(stamp)]
-        due = [one for one in context.expected if people[one.person].is_due(stamp)]
+        due = [one for one in context.expected if stamp - people[one.person].learned_at >= _LESSON_SECONDS]
         pupils = [one for one in due if one.person in sightings or one in held]
 
         cutout = None
-        if held or stamp - self._watched >= (_FIRST_LESSON_SECONDS if pupils else _EMPTY_LESSON_SECONDS):
+        if held or stamp - self._watched >= (_LESSON_SECONDS if pupils else _EMPTY_LESSON_SECONDS):
             self._watched, self._gain = stamp, gain_for(context.rgb())
             cutout = self._room.cut_out(context, stamp, self._gain, sightings)
 

@@ -14,7 +14,7 @@ from actpose.calibration.findings import Estimate
 from actpose.calibration.live import LiveGeometry
 from actpose.calibration.recordings import corrected, given_by, has_seen_enough, offsets_of, watch, write_geometry
 from actpose.calibration.turning import turned
-from actpose.calibration.watching import Witness
+from actpose.calibration.watching import MOST_PEOPLE, Witness
 from actpose.errors import InputError
 from actpose.formats.names import listed
 from actpose.formats.recording import Recording
@@ -49,6 +49,8 @@ class Geometry:
         witness = Witness([camera.name for camera in self.recording.cameras], self.recording.moving)
         due = list(_VERDICTS)
         for frames, step in steps:
+            # The cameras have agreed on all these people, and a second look could not tell so many apart.
+            self._is_settled |= len(step.people.skeletons) > MOST_PEOPLE
             if due and not self._is_settled:
                 witness.add(frames, step.observations)
                 if has_seen_enough(witness.watches, due[0]):

@@ -12,6 +12,7 @@ import numpy as np
 from actpose.body.kinematics import joint_positions
 from actpose.body.skeleton import PLACE_COUNT, POSE, POSTURE, SPREAD
 from actpose.pose.costs.motion import Motion
+from actpose.pose.costs.term import Term
 from actpose.pose.gaussian import Gaussian
 from actpose.pose.problem import Problem
 from actpose.pose.solvers.gauss_newton import minimise
@@ -46,7 +47,7 @@ def _tracked_back(problems: Sequence[Problem], bodies: np.ndarray, start: int) -
             return []
         precisions = np.ones(len(body))
         precisions[POSE] = _WANDER**-2 / max(problems[frame + 1].stamp - problem.stamp, _SHORTEST_INTERVAL)
-        terms = [*problem.terms(body), Motion.of(Gaussian(body, np.diag(precisions)))]
+        terms: list[Term] = [*problem.terms(body), Motion.of(Gaussian(body, np.diag(precisions)))]
         body = minimise(terms, body, _ROBUST_SCALES, POSE).mean
         apart = np.linalg.norm(joint_positions(body) - joint_positions(bodies[frame]), axis=1)
         if not problem.measurements or apart.max() < _SAME_POSE:

@@ -24,8 +24,6 @@ _CLOSE_SEARCH_INTERVAL = 8.0
 """Seconds. A search for small people costs as much as twenty of the others."""
 _CONVINCING = 0.6
 """Mean confidence. Where the network reads an upright figure into an inverted one, it stays below this."""
-_OFF_CENTRE = 0.08
-"""Share of its side by which a crop may miss the hips before the keypoints suffer."""
 _CROWN = 1.9
 """The reach of the arms above the hips, in lengths of the trunk."""
 
@@ -57,7 +55,7 @@ class Follower:
 
     def _infer(self, picture: Picture, crop: Crop) -> Inference | None:
         first = self._search.landmarks.infer(picture.rgb(), crop)
-        if first and np.hypot(*(first.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
+        if first and crop.misses(first.crop.centre):
             return self._search.landmarks.infer(picture.rgb(), first.crop)
         return first
 
@@ -98,8 +96,7 @@ def apart(first: Sighting, second: Sighting) -> float:
 
 def _is_same(first: Inference, second: Inference) -> bool:
     """Two readings of one body share its hips, even where one of them has it upside down."""
-    hips_apart = np.hypot(*(first.crop.centre - second.crop.centre)) / first.crop.side
-    return bool(hips_apart < _OFF_CENTRE) or apart(first.sighting, second.sighting) < SAME_PERSON / 2
+    return not first.crop.misses(second.crop.centre) or apart(first.sighting, second.sighting) < SAME_PERSON / 2
 
 
 def _covers(crop: Crop, tile: Crop) -> bool:

@@ -7,6 +7,8 @@ import numpy as np
 
 _SIDE_PER_REACH = 2.5
 """The landmark network expects the hips in the middle, and the farthest point 0.4 of the side away."""
+_OFF_CENTRE = 0.08
+"""The share of its side by which a crop may miss the hips before the keypoints suffer."""
 _VARIANTS = ((1.0, 0), (1.4, 0), (1.2, 40), (1.2, -40), (0.75, 0), (1.4, 0), (1.3, 80), (1.3, -80))
 """Zooms and degrees. A wider crop helps most, since the network sizes that of a foreshortened body too small."""
 
@@ -27,6 +29,9 @@ class Crop:
     @property
     def side(self) -> float:
         return 2 * float(np.hypot(*self.up))
+
+    def misses(self, hips: np.ndarray) -> bool:
+        return bool(np.hypot(*(hips - self.centre)) > _OFF_CENTRE * self.side)
 
     def varied(self, attempt: int) -> "Crop":
         """What to try after so many attempts have failed."""

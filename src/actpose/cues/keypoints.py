@@ -20,8 +20,6 @@ from actpose.settings import Settings
 
 _LONGEST_EXTRAPOLATION = 0.2
 """Seconds. A limb's velocity lasts no longer."""
-_OFF_CENTRE = 0.08
-"""The share of its side by which a crop may miss the hips before the keypoints suffer."""
 _SPARE_LOOKS = 1.2
 """For each camera. So with few cameras too, somebody still is not looked at in every frame."""
 _NEW_SECONDS, _NEW_LOOKS = 0.2, 4
@@ -139,7 +137,7 @@ class KeypointCue:
         else:
             inference = self._narrow.infer(context.rgb(), crop)
             # A lone view has no other to make up for a crop that was off, and a knocked camera has only such crops.
-            if inference and np.hypot(*(inference.crop.centre - crop.centre)) > _OFF_CENTRE * crop.side:
+            if inference and crop.misses(inference.crop.centre):
                 inference = self.search.landmarks.infer(context.rgb(), inference.crop) or inference
         if inference and is_plain(inference.sighting):
             attempts[name] = 0

@@ -19,7 +19,7 @@ from actpose.pose.costs.limb_trust import NO_RAYS, SureRays
 from actpose.pose.costs.positions import Positions
 from actpose.pose.costs.proportions import PROPORTIONS
 from actpose.pose.costs.term import Term
-from actpose.pose.measurements.model import Detection
+from actpose.pose.measurements.model import STATURES, Detection
 from actpose.pose.problem import Measurement, Presence, Verdict
 from actpose.pose.rig.health import Rig
 from actpose.pose.tracks.track import RECENT, Track
@@ -62,8 +62,6 @@ _FITS = 0.06
 """Metres, besides the noise, within which a reading bears a patch out."""
 _SAME_RANGE = 0.07
 """Readings whose ranges, over those of their patches, differ by less than this share are of one body."""
-_STATURES = (0.45, 1.35)
-"""From a toddler to a very tall adult, as shares of the usual."""
 _GIRTH_EXPONENT = 0.7
 """Small people are stouter for their height."""
 _MISPLACED_SECONDS = 0.25
@@ -189,7 +187,7 @@ def _ranged(body: np.ndarray, window: DepthWindow) -> np.ndarray | None:
     scales = 1 + (gaps / depths)[np.isfinite(gaps)]
     statures = scales * stature(body)
     agree = np.abs(scales / scales[:, None] - 1) < _SAME_RANGE
-    votes = agree.sum(axis=1) * (statures > _STATURES[0]) * (statures < _STATURES[1])
+    votes = agree.sum(axis=1) * (statures > STATURES[0]) * (statures < STATURES[1])
     if votes.max(initial=0) < max(_LEAST_PATCHES, len(scales) / 3):
         return None
     scale = np.median(scales[agree[votes.argmax()]])

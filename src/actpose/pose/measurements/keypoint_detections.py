@@ -10,7 +10,7 @@ import numpy as np
 from actpose.body.joints import KEYPOINTS
 from actpose.body.skeleton import LENGTHS, PARAMETER_INDEX, SHAPE, USUAL
 from actpose.cameras.camera import Camera
-from actpose.pose.measurements.model import Detection
+from actpose.pose.measurements.model import STATURES, Detection
 from actpose.pose.rays import SURE, Rays
 from actpose.pose.rig.health import Rig
 from actpose.pose.tracks.track import RECENT
@@ -33,8 +33,6 @@ _FAINT_SCALE = 50.0
 _HIGHEST_BED = 1.2
 _LYING_RISE = 0.7
 """Of the trunk, over its length."""
-_STATURES = (0.45, 1.35)
-"""From a toddler to a very tall adult, as shares of the usual."""
 _ANKLES = [KEYPOINTS.index(name) for name in ("left_ankle", "right_ankle")]
 _OFF_FLOOR = 0.4
 """Metres from the floor to feet that cannot be on it, even by one view's rough depth."""
@@ -151,7 +149,7 @@ def _candidate(views: list[Rays]) -> _Candidate | None:
     if not np.isfinite(points[TRUNK]).all():
         return None
     body = body_from_keypoints(points)
-    if not _STATURES[0] < body[LENGTHS].sum() / USUAL[LENGTHS].sum() < _STATURES[1]:
+    if not STATURES[0] < body[LENGTHS].sum() / USUAL[LENGTHS].sum() < STATURES[1]:
         return None
     # A lone view cannot tell a size, and its rough depths would stretch the limbs.
     return _Candidate(body if len(views) > 1 else body_from_keypoints(points, USUAL[SHAPE]), views, points)

@@ -10,6 +10,9 @@ from actpose.pose.problem import Measurement
 from actpose.pose.tracks.track import Track
 from actpose.records import Observations
 
+STATURES = (0.45, 1.35)
+"""From a toddler to a very tall adult, as shares of the usual."""
+
 
 @dataclass(frozen=True, eq=False)
 class Detection:
